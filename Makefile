@@ -1,0 +1,22 @@
+# `make help` lists the targets. Each area's rules are in mk/.
+VERSION := 0.1.0
+BUILD ?= build
+CFLAGS ?= -O2 -g
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
+	-Wno-missing-field-initializers $(WERROR)
+PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -DMTGPROF_VERSION='"$(VERSION)"' -I. -I$(BUILD)/gen \
+	$(WARNINGS)
+
+.DELETE_ON_ERROR:
+.PHONY: all clean help
+
+all: tool runtime ## Build the tool and the runtime
+
+include $(sort $(wildcard mk/*.mk))
+
+clean: ## Remove everything that was built
+	rm -rf $(BUILD)
+
+help: ## List these targets
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile mk/*.mk | expand -t 16

@@ -1,0 +1,30 @@
+/* Merges dumps, classic files and stores into a new store. */
+#pragma once
+
+#include "analyzer/symbols/binary.h"
+
+enum merge_stage { MERGE_READING, MERGE_WRITING };
+
+struct merge_options {
+    const char *store;
+    string_vec inputs;      /* files and folders */
+    const char *executable; /* for classic files */
+    struct search search;
+    unsigned jobs;
+    bool latest, skip_stale, skip_bad;
+    int64_t observed_cpu_ns; /* from `record`, for the newest run; 0 if unknown */
+    /* Called from any thread, but never from two at once. May be null. */
+    void (*progress)(enum merge_stage stage, size_t done, size_t count);
+};
+
+/* Starts as {0}. */
+struct merge_result {
+    size_t files, runs, processes, threads;
+    int64_t first_run_ns, last_run_ns, cpu_ns;
+    uint64_t calls;
+    VEC(char *) warnings; /* also filled when the merge fails */
+};
+
+/* On failure the old store stays as it was. */
+bool merge(const struct merge_options *options, struct merge_result *result, struct error *error);
+void merge_result_deinit(struct merge_result *result);

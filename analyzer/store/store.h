@@ -1,0 +1,37 @@
+/* Reads a store (data/schema.sql) into the model. A store may come from anyone: it is opened
+ * read-only, nothing in it is executed, and every id is checked before it is used. */
+#pragma once
+
+#include "base/error.h"
+#include "formats/profile.h"
+
+#define STORE_APPLICATION_ID 0x6d746770 /* "mtgp" */
+#define STORE_VERSION 1
+
+struct store;
+
+/* Threads, processes, runs, losses, modules, files and functions are always loaded. */
+enum store_part {
+    STORE_ARCS = 1 << 0,
+    STORE_SITES = 1 << 1,
+    STORE_STACKS = 1 << 2, /* implies STORE_SITES */
+    STORE_ALL = STORE_ARCS | STORE_SITES | STORE_STACKS,
+};
+
+/* Whether a file that starts with these bytes is one of ours, of any version. */
+enum { STORE_HEADER_SIZE = 100 };
+bool store_has_magic(const unsigned char *bytes, size_t size);
+
+/* Loads the catalogue of the given parts, with everything selected. */
+struct store *store_open(const char *path, unsigned parts, struct error *error);
+void store_close(struct store *store);
+DEFINE_SCOPED(struct store, store_close)
+
+/* Valid until the store is closed. */
+struct profile *store_profile(struct store *store);
+
+/* Each replaces the content of `costs`, for the parts that the store was opened with. */
+bool store_thread_costs(struct store *store, uint32_t thread, struct costs *costs,
+                        struct error *error);
+/* The sum over the selected threads; when all are selected, it is read rather than summed. */
+bool store_selected_costs(struct store *store, struct costs *costs, struct error *error);

@@ -1,0 +1,68 @@
+/* An ELF file of any target: its symbols, source lines and call instructions.
+ *
+ * Addresses are the ones that the file was linked at, without the Thumb bit. Debug information is
+ * read when first asked for. One thread at a time may use a binary, except that anything const
+ * here may be shared; different binaries may be used at once. Strings live as long as the binary.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+
+struct binary;
+
+/* Where to look for binaries and their separate debug files. Starts as {0}. */
+struct search {
+    const char *sysroot;
+    string_vec folders;
+};
+
+struct symbol {
+    uint64_t address;
+    uint64_t size;    /* the ELF size; a label without one reaches the next symbol in its section */
+    const char *name; /* raw, without a version; a PLT stub is "NAME@plt" */
+    bool is_local;
+    bool is_function; /* typed as one, rather than a label */
+    bool is_plt;
+};
+
+struct code_range {
+    uint64_t start, end;
+};
+
+struct binary_info {
+    const char *path;
+    const char *build_id; /* lower-case hex; "" if it has none */
+    uint64_t file_size;
+    int64_t modified_ns;
+    unsigned machine; /* EM_... */
+    unsigned pointer_size;
+    bool big_endian;
+    bool is_stripped; /* no symbol table here or in a debug file: only exported names are known */
+    VEC(struct code_range) code; /* the executable sections, rising */
+    VEC(struct symbol) symbols;  /* code only, rising, one for each address, never overlapping */
+};
+
+struct source_line {
+    const char *file; /* absolute where the debug information allows; null if unknown */
+    uint32_t line;
+    const char *inlined; /* the innermost inlined function's demangled name, or null */
+};
+
+/* `search` may be null. */
+struct binary *binary_open(const char *path, const struct search *search, struct error *error);
+void binary_close(struct binary *binary);
+DEFINE_SCOPED(struct binary, binary_close)
+
+const struct binary_info *binary_info(const struct binary *binary);
+
+/* The symbol that covers the address, or null. */
+const struct symbol *binary_symbol_at(const struct binary *binary, uint64_t address);
+const struct symbol *binary_symbol_named(struct binary *binary, const char *name);
+
+struct source_line binary_line_at(struct binary *binary, uint64_t address);
+/* Where the compiled function itself is defined, whatever was inlined at its entry. */
+struct source_line binary_function_line(struct binary *binary, const struct symbol *symbol);
+
+/* The caller frees it. A clone keeps its suffix; a name that is not mangled is copied. */
+char *demangle(const char *symbol);

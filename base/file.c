@@ -1,0 +1,103 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool read_to_end(int descriptor, byte_vec *bytes)
+{
+    struct stat status;
+    size_t expected = !fstat(descriptor, &status) && S_ISREG(status.st_mode) ? status.st_size : 0;
+    bytes->count = 0;
+    VEC_RESERVE(*bytes, expected + 2);
+    for (;;) {
+        VEC_RESERVE(*bytes, bytes->count + 2);
+        ssize_t got = TEMP_FAILURE_RETRY(
+            read(descriptor, bytes->items + bytes->count, bytes->capacity - bytes->count - 1));
+        if (got <= 0) {
+            bytes->items[bytes->count] = 0;
+            return got == 0;
+        }
+        bytes->count += got;
+    }
+}
+
+bool file_read(const char *path, byte_vec *bytes, struct error *error)
+{
+    int descriptor = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
+    bool done = descriptor >= 0 && read_to_end(descriptor, bytes);
+    if (!done) {
+        error_set_errno(error, "%s: cannot read", path);
+        error_set_cure(error, "check the file's name and permissions");
+    }
+    if (descriptor >= 0)
+        close(descriptor);
+    return done;
+}
+
+bool file_read_lines(const char *path, byte_vec *bytes, string_vec *lines, struct error *error)
+{
+    if (!file_read(path, bytes, error))
+        return false;
+    char *rest = (char *)bytes->items;
+    if (strlen(rest) != bytes->count) {
+        error_set(error, "%s: not a text file: it holds zero bytes", path);
+        return error_set_cure(error, "save it as UTF-8");
+    }
+    if (!strncmp(rest, "\xef\xbb\xbf", 3))
+        rest += 3;
+    for (char *line; (line = strsep(&rest, "\r\n"));)
+        if (line[strspn(line, " \t")])
+            VEC_PUSH(*lines, line);
+    return true;
+}
+
+static bool cannot_write(const struct output *output, struct error *error)
+{
+    error_set_errno(error, "%s: cannot write", output->path);
+    return error_set_cure(error, "name a file in a folder that exists, is writable and has room");
+}
+
+static FILE *open_temporary(struct output *output)
+{
+    /* The process id makes the name ours: a file that has it was left by a killed process. */
+    output->target = lrealpath(output->path);
+    output->temporary = xasprintf("%s.%d.tmp", output->target, getpid());
+    unlink(output->temporary);
+    return fopen(output->temporary, "wxe");
+}
+
+bool output_init(struct output *output, const char *path, struct error *error)
+{
+    struct stat status;
+    *output = (struct output){.path = path};
+    if (!strcmp(path, "-"))
+        output->stream = fdopen(dup(STDOUT_FILENO), "w");
+    else if (!stat(path, &status) && !S_ISREG(status.st_mode))
+        output->stream = fopen(path, "we");
+    else
+        output->stream = open_temporary(output);
+    return output->stream || cannot_write(output, error);
+}
+
+bool output_commit(struct output *output, struct error *error)
+{
+    bool failed = ferror(output->stream);
+    if (fclose(TAKE(output->stream)) || failed ||
+        (output->temporary && rename(output->temporary, output->target)))
+        return cannot_write(output, error);
+    free(TAKE(output->temporary));
+    return true;
+}
+
+void output_deinit(struct output *output)
+{
+    if (output->stream)
+        fclose(output->stream);
+    if (output->temporary)
+        unlink(output->temporary);
+    free(output->temporary);
+    free(output->target);
+    *output = (struct output){0};
+}

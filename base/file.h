@@ -1,0 +1,29 @@
+/* Whole files in, whole files out. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+
+typedef VEC(unsigned char) byte_vec;
+
+/* Replaces the vector's content with the file's; "-" is standard input. A zero byte follows the
+ * last one, so text can be used as a string. Reusing one vector for many files saves page faults.
+ */
+bool file_read(const char *path, byte_vec *bytes, struct error *error);
+
+/* Splits a text file in place into its lines, without line ends, byte order mark or blank lines. */
+bool file_read_lines(const char *path, byte_vec *bytes, string_vec *lines, struct error *error);
+
+/* A file that appears under its name only when it is complete. */
+struct output {
+    FILE *stream;
+    const char *path;
+    char *target;    /* the path with links followed */
+    char *temporary; /* null when writing straight to a device, a pipe or standard output */
+};
+
+/* "-" is standard output. The path must outlive the output. */
+bool output_init(struct output *output, const char *path, struct error *error);
+bool output_commit(struct output *output, struct error *error);
+/* Discards whatever was not committed. Accepts {0}. */
+void output_deinit(struct output *output);

@@ -1,0 +1,47 @@
+/* Numbers distinct keys 0, 1, 2, ... in order of first appearance.
+ *
+ * This is the tool's hash table: values live in vectors indexed by those numbers. It is not
+ * libiberty's hashtab because merge looks up millions of small keys, where a callback and a
+ * pointer for each entry cost more than the rest of the work. Struct keys must have no padding. */
+#pragma once
+
+#include "base/vec.h"
+
+#include <stdbool.h>
+
+#define NO_ID UINT32_MAX
+
+/* Starts as {0}. */
+struct intern {
+    VEC(struct intern_key {
+        const void *bytes;
+        size_t size;
+    }) keys;
+    struct intern_slot {
+        uint32_t hash, id_plus_one;
+    } * slots;
+    size_t slot_count;
+    struct arena arena;
+};
+
+/* Copies a new key. The key was new if its id equals the count before the call. */
+uint32_t intern_add(struct intern *table, const void *key, size_t size);
+/* NO_ID if absent. Threads may call it at once while none adds. */
+uint32_t intern_find(const struct intern *table, const void *key, size_t size);
+void intern_deinit(struct intern *table);
+
+static inline uint32_t intern_add_string(struct intern *table, const char *text)
+{
+    return intern_add(table, text, strlen(text) + 1);
+}
+
+static inline uint32_t intern_count(const struct intern *table)
+{
+    return table->keys.count;
+}
+
+/* Aligned for any struct, and valid as long as the table. */
+static inline const void *intern_key(const struct intern *table, uint32_t id)
+{
+    return table->keys.items[id].bytes;
+}

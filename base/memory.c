@@ -1,0 +1,25 @@
+#include "base/memory.h"
+
+#include <libiberty/objalloc.h>
+
+void *arena_copy(struct arena *arena, const void *bytes, size_t size)
+{
+    if (!arena->pool)
+        arena->pool = objalloc_create();
+    void *copy = arena->pool ? objalloc_alloc(arena->pool, size) : NULL;
+    if (!copy)
+        xmalloc_failed(size);
+    return size ? memcpy(copy, bytes, size) : copy;
+}
+
+const char *arena_string(struct arena *arena, const char *text)
+{
+    return text ? arena_copy(arena, text, strlen(text) + 1) : NULL;
+}
+
+void arena_deinit(struct arena *arena)
+{
+    if (arena->pool)
+        objalloc_free(arena->pool);
+    arena->pool = NULL;
+}

@@ -1,0 +1,18 @@
+#include "base/vec.h"
+
+void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
+{
+    size_t doubled = *capacity ? *capacity * 2 : 8, bytes;
+    *capacity = needed > doubled ? needed : doubled;
+    if (__builtin_mul_overflow(*capacity, item_size, &bytes))
+        xmalloc_failed(SIZE_MAX);
+    return xrealloc(items, bytes);
+}
+
+void vec_deinit(void *vec)
+{
+    VEC(void) any;
+    memcpy(&any, vec, sizeof any);
+    free(any.items);
+    memset(vec, 0, sizeof any);
+}

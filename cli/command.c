@@ -1,0 +1,38 @@
+#include "cli/command.h"
+
+#include "formats/text.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+
+void say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    SCOPED(free_pointer) char *message = xvasprintf(format, arguments);
+    va_end(arguments);
+    SCOPED(free_pointer) char *harmless = text_printable(message);
+    fprintf(stderr, "mtgprof: %s\n", harmless);
+}
+
+int fail(struct error *error)
+{
+    say("%s", error->message);
+    if (error->cure)
+        say("%s", error->cure);
+    error_deinit(error);
+    return EXIT_FAILED;
+}
+
+int64_t parse_integer(struct argp_state *state, const char *option, const char *text, int64_t least,
+                      int64_t most)
+{
+    char *end;
+    errno = 0;
+    int64_t number = strtoll(text, &end, 10);
+    if (errno || end == text || *end || number < least || number > most)
+        argp_error(state, "%s takes a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
+                   option, least, most, text);
+    return number;
+}

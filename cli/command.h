@@ -1,0 +1,31 @@
+/* What the commands share: exit statuses, option parsing and messages on standard error. */
+#pragma once
+
+#include "base/error.h"
+
+#include <argp.h>
+#include <stdint.h>
+
+#define DEFAULT_STORE "mtgprof.db"
+
+enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_REGRESSION };
+
+/* argv[0] is "mtgprof COMMAND". Each returns an exit status. */
+int record_main(int argc, char **argv);
+int merge_main(int argc, char **argv);
+int report_main(int argc, char **argv);
+int query_main(int argc, char **argv);
+int annotate_main(int argc, char **argv);
+int diff_main(int argc, char **argv);
+int export_main(int argc, char **argv);
+int gprof_main(int argc, char **argv);
+
+/* Prints one line after "mtgprof: ", with control characters made harmless. */
+PRINTF_LIKE(1) void say(const char *format, ...);
+
+/* Prints the message and its cure, clears the error and returns EXIT_FAILED. */
+int fail(struct error *error);
+
+/* An option's whole number; anything else, or one out of range, ends with EXIT_USAGE. */
+int64_t parse_integer(struct argp_state *state, const char *option, const char *text, int64_t least,
+                      int64_t most);

@@ -1,0 +1,3 @@
+# The runtime.
+.PHONY: runtime
+runtime:

@@ -1,0 +1,34 @@
+# The mtgprof command. Everything but cli/ is also an archive, for unit tests and fuzzers.
+TOOL := $(BUILD)/bin/mtgprof
+CORE := $(BUILD)/obj/libcore.a
+CORE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(shell find base formats analyzer -name '*.c')))
+CLI_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(shell find cli -name '*.c')))
+
+# libbfd's shared library is renamed with each release of binutils, so it is linked statically.
+SFRAME := $(filter /%,$(shell $(CC) -print-file-name=libsframe.a))
+TOOL_LIBS := -l:libbfd.a $(SFRAME) -liberty -ldw -lelf -lsqlite3 -lz -lzstd -lm -pthread
+
+# Files in data/ reach the program as lists of bytes: `#include "data/NAME.inc"` in an initializer.
+EMBEDDED := $(patsubst %,$(BUILD)/gen/%.inc,$(shell find data -type f \
+	\( -name '*.sql' -o -name '*.html' -o -name '*.css' -o -name '*.js' -o -name '*.txt' \)))
+
+.PHONY: tool
+tool: $(TOOL)
+
+$(TOOL): $(CLI_OBJECTS) $(CORE)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
+
+$(CORE): $(CORE_OBJECTS)
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(BUILD)/obj/%.o: %.c | $(EMBEDDED)
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+
+$(EMBEDDED): $(BUILD)/gen/%.inc: %
+	@mkdir -p $(@D)
+	@od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
+
+-include $(CORE_OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d)

@@ -1,0 +1,19 @@
+"""Gives each test a scratch folder to run in, and ends the run with one line of totals."""
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and not hasattr(config, "workerinput"):
+        passed, failed, errors = (
+            len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error")
+        )
+        print(f"{passed} passed, {failed + errors} failed")

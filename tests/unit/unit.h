@@ -1,0 +1,17 @@
+/* cmocka with the headers that it needs first, and seeded random numbers for property tests. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+#define TEST(name) static void name(void **state __attribute__((unused)))
+
+static inline uint32_t random_below(unsigned *seed, uint32_t limit)
+{
+    return rand_r(seed) % limit;
+}
