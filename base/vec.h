@@ -14,7 +14,7 @@
     }
 
 #define VEC_FOREACH(item, vec)                                                                     \
-    for (__typeof__((vec).items) item = (vec).items; item && item < (vec).items + (vec).count;     \
+    for (__typeof__(*(vec).items) *item = (vec).items; item && item < (vec).items + (vec).count;   \
          item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
