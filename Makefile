@@ -13,7 +13,7 @@ PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -DMTGPROF_VERSION='"$(VERSION)"' -I. -
 
 all: tool runtime ## Build the tool and the runtime
 
-include $(sort $(wildcard mk/*.mk))
+include mk/tool.mk $(filter-out mk/tool.mk,$(sort $(wildcard mk/*.mk)))
 
 clean: ## Remove everything that was built
 	rm -rf $(BUILD)
