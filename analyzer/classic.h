@@ -1,0 +1,47 @@
+/* Ties the addresses in a classic gmon.out file to the code of a binary. */
+#pragma once
+
+#include "analyzer/symbols/binary.h"
+#include "base/file.h"
+#include "formats/gmon.h"
+
+/* What is worked out once for a binary, which must outlive it. Functions that take it as const
+ * may run on several threads at once. */
+struct classic;
+
+struct classic *classic_open(struct binary *binary);
+void classic_close(struct classic *classic);
+DEFINE_SCOPED(struct classic, classic_close)
+
+/* Parses a file for the binary's target, and refuses it if it cannot belong to the binary.
+ * Addresses lose the Thumb bit. `kind` is normally GMON_ANY. Cheap enough for every file. */
+bool classic_read(const struct classic *classic, struct gmon *gmon, const char *path,
+                  const byte_vec *bytes, enum gmon_kind kind, struct error *error);
+
+struct classic_share {
+    uint32_t range;   /* an index, or NO_ID for a bin that touches no range */
+    uint64_t address; /* the first that the bin and the range have in common */
+    double samples;
+};
+
+typedef VEC(struct classic_share) classic_share_vec;
+
+/* Replaces `shares` with the histogram's samples, by rising address. A bin is divided among the
+ * ranges that it touches by their bytes in it, so padding gets nothing and no sample is lost.
+ * The ranges rise and do not overlap; null stands for binary_info()->symbols. */
+void classic_share_out(const struct classic *classic, const struct gmon_histogram *histogram,
+                       const struct code_range *ranges, size_t range_count,
+                       classic_share_vec *shares);
+
+struct classic_site {
+    uint64_t address;        /* inside the caller, and inside the call where that was found */
+    uint64_t return_address; /* 0 if no call was found */
+};
+
+/* Finds the call behind an arc, whose from-pc glibc has rounded down. The answer depends on the
+ * arc's two addresses alone: ask once for each distinct pair. Uses the binary, so one thread at a
+ * time may call it. */
+struct classic_site classic_find_site(struct classic *classic, struct gmon_arc arc);
+
+/* Whether the raw name is that of the profiler's own code: mcount, its kin and their PLT stubs. */
+bool classic_is_profiler(const char *symbol);
