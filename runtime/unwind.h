@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/* Walks the interrupted thread's stack from inside a signal handler.
+ *
+ * It follows DWARF call frame information, and the frame pointer where there is none. It takes no
+ * lock, allocates nothing, leaves errno alone and uses under 1 KB of stack. Its one system call is
+ * rt_sigprocmask, and its one call into libc is _dl_find_object. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+#pragma GCC visibility push(hidden)
+
+enum { UNWIND_MAX_DEPTH = 8192, UNWIND_MEMORY_SIZE = 104 * 1024 };
+
+/* Set in a frame whose address is where a signal struck. The others are return addresses. */
+#define UNWIND_INTERRUPTED (UINT64_C(1) << 63)
+
+/* UNWIND_MEMORY_SIZE bytes of zeros, aligned to 8, of which a walk touches what it needs. It serves
+ * one walk at a time, and may pass to another thread or a forked child as it is. */
+struct unwinder;
+
+struct unwind_result {
+    uint32_t depth; /* at least 1 */
+    bool whole;     /* the walk reached the start of the thread or coroutine */
+};
+
+/* Call once on the main thread, from a constructor. Earlier walks are safe but may be cut. */
+void unwind_init(void);
+
+/* Fills `frames`, innermost first. It may block more signals, which the handler's return undoes. */
+struct unwind_result unwind(struct unwinder *unwinder, const ucontext_t *context,
+                            uint64_t frames[UNWIND_MAX_DEPTH]);
+
+/* Call around dlclose, with no lock held. The first waits for walks that are under way, and the
+ * second makes every unwinder forget what it knew of the code. */
+void unwind_before_unload(void);
+void unwind_after_unload(void);
+
+/* Call in a forked child, which has lost the threads that were walking or unloading. */
+void unwind_after_fork(void);
+
+#pragma GCC visibility pop
