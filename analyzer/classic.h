@@ -43,5 +43,10 @@ struct classic_site {
  * time may call it. */
 struct classic_site classic_find_site(struct classic *classic, struct gmon_arc arc);
 
+/* Writes the sum of files that classic_read accepted, as gmon_write does. Histograms that differ in
+ * rate, range or bin width are first shared out among the binary's functions. */
+bool classic_write_sum(const struct classic *classic, struct gmon_sum *sum, enum gmon_kind kind,
+                       FILE *stream, struct error *error);
+
 /* Whether the raw name is that of the profiler's own code: mcount, its kin and their PLT stubs. */
 bool classic_is_profiler(const char *symbol);

@@ -68,31 +68,51 @@ bool gmon_is_classic(const unsigned char *bytes, size_t size);
 /* A bin that holds samples, and the addresses that the sampler counted in it. */
 struct gmon_bin {
     uint64_t start, end; /* never empty */
-    uint32_t count;
-    uint32_t next; /* where the search goes on */
+    uint64_t count;
+    uint32_t next; /* the bin's index plus one */
 };
 
 /* for (struct gmon_bin bin = {0}; gmon_next_bin(histogram, &bin);) */
 bool gmon_next_bin(const struct gmon_histogram *histogram, struct gmon_bin *bin);
+struct gmon_bin gmon_bin_at(const struct gmon_histogram *shape, uint32_t index, uint64_t count);
 
-/* Sums records of any rate, range and bin width, and writes them as one file that GNU gprof reads
- * with no count lost. Starts as {0}. */
+/* The sum of the histograms that have one range, bin count and rate. */
+struct gmon_grid {
+    struct gmon_histogram shape; /* without bins */
+    uint64_t *counts;
+    uint64_t most;
+};
+
+struct gmon_point {
+    uint64_t address;
+    double time;
+};
+
+/* Sums records with no count lost. Starts as {0}. */
 struct gmon_sum {
-    struct intern grid_keys, arc_keys, block_keys;
     VEC(struct gmon_grid) grids;
-    VEC(struct gmon_arc) arcs; /* distinct, in order of first appearance */
+    VEC(struct gmon_point) points; /* time at even addresses, which may repeat; never with grids */
+    VEC(struct gmon_arc) arcs;     /* distinct, in order of first appearance */
     VEC(struct gmon_block) blocks;
-    struct gmon_unit unit;
+    struct gmon_unit unit; /* set it when adding points */
+    struct intern grid_keys, arc_keys, block_keys;
 };
 
 /* Fails, naming the path, if a histogram's unit differs from the earlier ones. */
 bool gmon_sum_add(struct gmon_sum *sum, const struct gmon *gmon, const char *path,
                   struct error *error);
 void gmon_sum_add_arc(struct gmon_sum *sum, struct gmon_arc arc);
-/* Seconds spent at the two bytes that hold the address, kept to a microsecond or better. */
-void gmon_sum_add_time(struct gmon_sum *sum, uint64_t address, int64_t ns);
-/* `kind` is GMON_TAGGED, GMON_BSD or GMON_BSD44. Fails, having written nothing, if a BSD form
- * cannot hold the sum. The caller checks the stream. */
-bool gmon_sum_write(const struct gmon_sum *sum, struct gmon_target target, enum gmon_kind kind,
-                    FILE *stream, struct error *error);
+/* Adds a point at the address, or as near to it as the range [start, end) allows. */
+void gmon_sum_add_time(struct gmon_sum *sum, uint64_t address, uint64_t start, uint64_t end,
+                       double time);
+/* Whether GNU gprof would read the grids as they are: one rate, one bin width and no overlap. If
+ * not, they must become points before writing, which classic_write_sum sees to. */
+bool gmon_sum_is_uniform(const struct gmon_sum *sum);
+void gmon_sum_drop_grids(struct gmon_sum *sum);
 void gmon_sum_deinit(struct gmon_sum *sum);
+
+/* Writes a file that GNU gprof reads, repeating records where a count exceeds its field. `kind` is
+ * GMON_TAGGED, GMON_BSD or GMON_BSD44. Fails, having written nothing, if that form cannot hold the
+ * sum. The caller checks the stream. */
+bool gmon_write(struct gmon_sum *sum, struct gmon_target target, enum gmon_kind kind, FILE *stream,
+                struct error *error);
