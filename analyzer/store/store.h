@@ -2,8 +2,8 @@
  * read-only, nothing in it is executed, and every id is checked before it is used. */
 #pragma once
 
+#include "analyzer/spread.h"
 #include "base/error.h"
-#include "formats/profile.h"
 
 #define STORE_APPLICATION_ID 0x6d746770 /* "mtgp" */
 #define STORE_VERSION 1
@@ -29,9 +29,19 @@ DEFINE_SCOPED(struct store, store_close)
 
 /* Valid until the store is closed. */
 struct profile *store_profile(struct store *store);
+const char *store_path(const struct store *store);
 
-/* Each replaces the content of `costs`, for the parts that the store was opened with. */
+/* Each replaces the content of `costs`, for the parts that the store was opened with. Functions
+ * that are not selected have their rows too. */
 bool store_thread_costs(struct store *store, uint32_t thread, struct costs *costs,
                         struct error *error);
 /* The sum over the selected threads; when all are selected, it is read rather than summed. */
 bool store_selected_costs(struct store *store, struct costs *costs, struct error *error);
+/* The same for any threads, but only the rows of the selected functions and no other part. Its
+ * time follows the number of those functions, however many others the threads ran. */
+bool store_function_costs(struct store *store, const id_vec *threads, struct costs *costs,
+                          struct error *error);
+
+/* Fills `spreads`, which starts as {0}, for the selected threads and at least the selected
+ * functions; when all threads are selected, it is read rather than worked out. */
+bool store_selected_spreads(struct store *store, struct spreads *spreads, struct error *error);

@@ -1,0 +1,138 @@
+#include "analyzer/names.h"
+
+#include <ctype.h>
+
+enum { KERNEL_NAME_LENGTH = 15 };
+
+static bool is_word(char c)
+{
+    return isalnum((unsigned char)c) || c == '_';
+}
+
+/* The length of "operator<<" and the like, whose brackets pair with nothing; 0 if there is none. */
+static size_t operator_length(const char *name, const char *at)
+{
+    static const char word[] = "operator";
+    size_t length = sizeof word - 1;
+    if (*at != 'o' || strncmp(at, word, length) != 0 || (at > name && is_word(at[-1])) ||
+        is_word(at[length]))
+        return 0;
+    if (!strncmp(at + length, "()", 2))
+        return length + 2;
+    length += strspn(at + length, "<>=-+*/%&|^!~,");
+    return length + (at[length] == ' ');
+}
+
+/* Just past the bracket that closes the one at `at`. */
+static const char *skip_group(const char *name, const char *at)
+{
+    size_t rounds = 0, angles = 0;
+    do {
+        size_t length = operator_length(name, at);
+        if (length)
+            at += length - 1;
+        else if (strchr("([{", *at))
+            rounds++;
+        else if (strchr(")]}", *at) && rounds)
+            rounds--;
+        else if (!rounds) /* inside round brackets, < and > may be comparisons */
+            angles += (*at == '<') - (*at == '>');
+    } while (*++at && (rounds || angles));
+    return at;
+}
+
+static const char *skip_qualifiers(const char *at)
+{
+    static const char *const qualifiers[] = {" const", " volatile", " &&", " &"};
+    for (size_t i = 0; i < ARRAY_SIZE(qualifiers); i++)
+        if (!strncmp(at, qualifiers[i], strlen(qualifiers[i])))
+            at += strlen(qualifiers[i]);
+    return at;
+}
+
+/* Finds the end of the piece that starts at `at`, and which part it is; 0 for none. */
+static unsigned next_piece(const char *name, const char *at, const char **end)
+{
+    size_t length = operator_length(name, at);
+    *end = at + (length ? length : 1);
+    if (!strncmp(at, " [clone ", 8)) {
+        *end = skip_group(name, at + 1);
+        return NAME_CLONE;
+    }
+    if (!strchr("<([{", *at))
+        return 0;
+    *end = skip_group(name, at);
+    if (at == name || *at == '[' || *at == '{' || !strncmp(at, "(anonymous ", 11) ||
+        (*at == '(' && at[-1] == ' '))
+        return 0;
+    if (*at == '<')
+        return NAME_TEMPLATE_ARGUMENTS;
+    *end = skip_qualifiers(*end);
+    return NAME_PARAMETERS;
+}
+
+/* Only a template's name has one. It ends at the last space before the parameters. */
+static const char *skip_return_type(const char *name)
+{
+    const char *start = name;
+    bool in_operator = false, after_template = false;
+    for (const char *at = name, *end; *at; at = end) {
+        unsigned part = next_piece(name, at, &end);
+        if (part == NAME_PARAMETERS && strncmp(end, "::", 2) != 0)
+            return after_template ? start : name;
+        in_operator |= operator_length(name, at) > 0;
+        after_template = part == NAME_TEMPLATE_ARGUMENTS;
+        if (*at == ' ' && !part && !in_operator)
+            start = end;
+    }
+    return name;
+}
+
+char *name_without(const char *name, unsigned parts, char *buffer)
+{
+    if (!strpbrk(name, "(<"))
+        return memcpy(buffer, name, strlen(name) + 1);
+    if (parts & NAME_RETURN_TYPE)
+        name = skip_return_type(name);
+    char *out = buffer;
+    for (const char *at = name, *end; *at; at = end) {
+        if (!(next_piece(name, at, &end) & parts))
+            out = mempcpy(out, at, end - at);
+        else if (out > buffer && out[-1] == ' ') /* as in "operator<< <int>" */
+            out--;
+    }
+    *out = 0;
+    return buffer;
+}
+
+const char *process_name(const struct process *process)
+{
+    return lbasename(process->executable);
+}
+
+static bool is_cut_from(const char *name, const char *program, size_t length)
+{
+    length = length < KERNEL_NAME_LENGTH ? length : KERNEL_NAME_LENGTH;
+    return strlen(name) == length && !strncmp(name, program, length);
+}
+
+bool thread_is_unnamed(const struct profile *profile, const struct thread *thread)
+{
+    const struct process *process = &profile->processes.items[thread->process];
+    const char *executable = process_name(process);
+    if (!*thread->name || !strcmp(thread->name, executable) ||
+        is_cut_from(thread->name, executable, strlen(executable)))
+        return true;
+    /* Started through a link, a process takes the link's name. */
+    const char *end = strchrnul(process->command, ' ');
+    const char *slash = memrchr(process->command, '/', end - process->command);
+    const char *start = slash ? slash + 1 : process->command;
+    return is_cut_from(thread->name, start, end - start);
+}
+
+const char *thread_label(const struct profile *profile, const struct thread *thread)
+{
+    if (thread->start_function == NO_ID || !thread_is_unnamed(profile, thread))
+        return thread->name;
+    return profile->functions.items[thread->start_function].name;
+}

@@ -1,0 +1,249 @@
+#include "analyzer/selection.h"
+
+#include "analyzer/names.h"
+#include "analyzer/suggest.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+
+enum { MOST_ALIASES = 5 };
+
+/* The names that one item answers to, the one to suggest first. */
+struct aliases {
+    const char *names[MOST_ALIASES + 1];
+    VEC(char) text;
+};
+
+static void number_alias(struct aliases *aliases, int64_t number, int64_t unknown)
+{
+    VEC_RESERVE(aliases->text, 24);
+    sprintf(aliases->text.items, "%" PRId64, number);
+    aliases->names[0] = number == unknown ? NULL : aliases->text.items;
+}
+
+static bool *by_process(struct profile *profile, uint32_t id, struct aliases *aliases)
+{
+    struct process *process = &profile->processes.items[id];
+    aliases->names[0] = process_name(process);
+    aliases->names[1] = process->executable;
+    return &process->selected;
+}
+
+static bool *by_pid(struct profile *profile, uint32_t id, struct aliases *aliases)
+{
+    number_alias(aliases, profile->processes.items[id].pid, 0);
+    return &profile->processes.items[id].selected;
+}
+
+static bool *by_rank(struct profile *profile, uint32_t id, struct aliases *aliases)
+{
+    number_alias(aliases, profile->processes.items[id].rank, NO_RANK);
+    return &profile->processes.items[id].selected;
+}
+
+/* Adds a function's name and, for C++, its shorter forms. */
+static void function_aliases(struct aliases *aliases, const char **next, const char *name)
+{
+    *next++ = name;
+    if (!strchr(name, '('))
+        return;
+    size_t size = strlen(name) + 1;
+    unsigned parts = NAME_RETURN_TYPE | NAME_PARAMETERS | NAME_CLONE;
+    VEC_RESERVE(aliases->text, 3 * size);
+    *next++ = name_without(name, NAME_RETURN_TYPE, aliases->text.items);
+    *next++ = name_without(name, parts, aliases->text.items + size);
+    *next = name_without(name, parts | NAME_TEMPLATE_ARGUMENTS, aliases->text.items + 2 * size);
+}
+
+static bool *by_thread(struct profile *profile, uint32_t id, struct aliases *aliases)
+{
+    struct thread *thread = &profile->threads.items[id];
+    const char *label = thread_label(profile, thread);
+    aliases->names[0] = thread->name;
+    if (label != thread->name)
+        function_aliases(aliases, aliases->names + 1, label);
+    return &thread->selected;
+}
+
+static bool *by_tid(struct profile *profile, uint32_t id, struct aliases *aliases)
+{
+    number_alias(aliases, profile->threads.items[id].tid, 0);
+    return &profile->threads.items[id].selected;
+}
+
+static bool *by_module(struct profile *profile, uint32_t id, struct aliases *aliases)
+{
+    struct module *module = &profile->modules.items[id];
+    aliases->names[0] = module->name;
+    aliases->names[1] = module->path;
+    return &module->selected;
+}
+
+static bool *by_function(struct profile *profile, uint32_t id, struct aliases *aliases)
+{
+    struct function *function = &profile->functions.items[id];
+    aliases->names[0] = function->symbol;
+    function_aliases(aliases, aliases->names + 1, function->name);
+    return &function->selected;
+}
+
+static const struct kind {
+    const char *name;
+    /* Fills the item's aliases and returns its flag. */
+    bool *(*describe)(struct profile *profile, uint32_t id, struct aliases *aliases);
+} kinds[SELECTOR_COUNT] = {
+    [SELECT_PROCESS] = {"process", by_process},
+    [SELECT_PID] = {"pid", by_pid},
+    [SELECT_RANK] = {"rank", by_rank},
+    [SELECT_THREAD] = {"thread", by_thread},
+    [SELECT_TID] = {"tid", by_tid},
+    [SELECT_MODULE] = {"module", by_module},
+    [SELECT_FUNCTION] = {"function", by_function},
+};
+
+/* One selector's pass over the items that it chooses from. */
+struct search {
+    struct profile *profile;
+    const struct kind *kind;
+    size_t count;
+    struct aliases aliases;
+    bool *matched;
+};
+
+static void search_deinit(struct search *search)
+{
+    vec_deinit(&search->aliases.text);
+    free(search->matched);
+}
+
+static bool *visit(struct search *search, uint32_t id)
+{
+    memset(search->aliases.names, 0, sizeof search->aliases.names);
+    return search->kind->describe(search->profile, id, &search->aliases);
+}
+
+static bool mark_matches(struct search *search, const char *value, bool as_glob)
+{
+    bool found = false;
+    for (uint32_t id = 0; id < search->count; id++) {
+        visit(search, id);
+        for (const char **name = search->aliases.names; *name; name++)
+            if (!(as_glob ? fnmatch(value, *name, 0) : strcmp(value, *name)))
+                found = search->matched[id] = true;
+    }
+    return found;
+}
+
+static bool no_match(struct search *search, const char *value, const char *path,
+                     struct error *error)
+{
+    SCOPED(suggestions_deinit) struct suggestions suggestions = {.wanted = value};
+    for (uint32_t id = 0; id < search->count; id++) {
+        visit(search, id);
+        const char **names = search->aliases.names;
+        /* The last is the shortest, but a path is longer than the name before it. */
+        size_t last = 0;
+        while (names[last + 1] && names[last + 1][0] != '/')
+            last++;
+        if (names[last])
+            suggestions_offer(&suggestions, names[last]);
+    }
+    SCOPED(free_pointer) char *nearest = suggestions_list(&suggestions);
+    error_set(error, "%s: no %s matches '%s'", path, search->kind->name, value);
+    if (!nearest)
+        return error_set_cure(error, "this profile records no %s", search->kind->name);
+    return error_set_cure(error, "the nearest: %s", nearest);
+}
+
+static size_t item_count(const struct profile *profile, enum selector selector)
+{
+    return selector == SELECT_FUNCTION                           ? profile->functions.count
+           : selector == SELECT_MODULE                           ? profile->modules.count
+           : selector == SELECT_THREAD || selector == SELECT_TID ? profile->threads.count
+                                                                 : profile->processes.count;
+}
+
+static bool narrow(struct profile *profile, enum selector selector, const string_vec *values,
+                   const char *path, struct error *error)
+{
+    size_t count = item_count(profile, selector);
+    SCOPED(search_deinit)
+    struct search search = {profile, &kinds[selector], count, .matched = xcalloc(count, 1)};
+    VEC_FOREACH (value, *values)
+        if (!mark_matches(&search, *value, false) && !mark_matches(&search, *value, true))
+            return no_match(&search, *value, path, error);
+    for (uint32_t id = 0; id < count; id++)
+        *visit(&search, id) &= search.matched[id];
+    return true;
+}
+
+/* Each returns whether anything is left. */
+static bool settle_threads(struct profile *profile)
+{
+    bool any = !profile->threads.count;
+    VEC_FOREACH (thread, profile->threads)
+        any |= thread->selected &= profile->processes.items[thread->process].selected;
+    if (all_threads_selected(profile))
+        return true;
+    VEC_FOREACH (process, profile->processes)
+        process->selected = false;
+    VEC_FOREACH (thread, profile->threads)
+        profile->processes.items[thread->process].selected |= thread->selected;
+    return any;
+}
+
+static bool settle_functions(struct profile *profile)
+{
+    bool any = !profile->functions.count;
+    VEC_FOREACH (function, profile->functions)
+        any |= function->selected &= profile->modules.items[function->module].selected;
+    return any;
+}
+
+bool selection_apply(const struct selection *selection, struct profile *profile, const char *path,
+                     struct error *error)
+{
+    for (enum selector selector = 0; selector < SELECTOR_COUNT; selector++)
+        if (selection->values[selector].count &&
+            !narrow(profile, selector, &selection->values[selector], path, error))
+            return false;
+    bool has_threads = settle_threads(profile);
+    if (settle_functions(profile) && has_threads)
+        return true;
+    SCOPED(free_pointer) char *options = selection_describe(selection);
+    error_set(error, "%s: no %s matches all of %s", path, has_threads ? "function" : "thread",
+              options);
+    return error_set_cure(error, "different selectors narrow each other: leave one out");
+}
+
+char *selection_describe(const struct selection *selection)
+{
+    char *text = xstrdup("");
+    for (enum selector selector = 0; selector < SELECTOR_COUNT; selector++)
+        VEC_FOREACH (value, selection->values[selector])
+            text =
+                reconcat(text, text, *text ? " --" : "--", kinds[selector].name, " ", *value, NULL);
+    return text;
+}
+
+void selection_deinit(struct selection *selection)
+{
+    for (enum selector selector = 0; selector < SELECTOR_COUNT; selector++)
+        vec_deinit(&selection->values[selector]);
+}
+
+bool all_threads_selected(const struct profile *profile)
+{
+    VEC_FOREACH (thread, profile->threads)
+        if (!thread->selected)
+            return false;
+    return true;
+}
+
+bool all_functions_selected(const struct profile *profile)
+{
+    VEC_FOREACH (function, profile->functions)
+        if (!function->selected)
+            return false;
+    return true;
+}

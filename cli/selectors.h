@@ -1,0 +1,26 @@
+/* The options of every command that reads a store: -i and the selectors (docs/selectors.md).
+ *
+ * List `selectors_argp` among a command's argp children, and at ARGP_KEY_INIT point that child's
+ * entry of state->child_inputs at a `struct selectors`. */
+#pragma once
+
+#include "analyzer/selection.h"
+#include "analyzer/store/store.h"
+#include "cli/command.h"
+
+/* Starts as {0}. */
+struct selectors {
+    const char *store; /* null unless -i was given */
+    struct selection selection;
+};
+
+extern const struct argp selectors_argp;
+/* The same without -i, for a command that names its stores in another way. */
+extern const struct argp selectors_without_input_argp;
+
+/* Opens the store that -i names, or the default one, and selects. */
+struct store *selectors_open(const struct selectors *selectors, unsigned parts,
+                             struct error *error);
+struct store *selectors_open_path(const struct selectors *selectors, const char *path,
+                                  unsigned parts, struct error *error);
+void selectors_deinit(struct selectors *selectors);
