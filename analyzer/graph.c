@@ -167,7 +167,7 @@ void graph_weigh(struct graph *graph, bool only_included)
         const uint32_t *members = &graph->order.items[end -= count];
         double weight = inherited_weight(graph, members, count, cycle ? cycle->calls : last->calls);
         if (cycle)
-            cycle->weight = weight;
+            cycle->weight = ruled_weight(GRAPH_INHERIT, weight, only_included);
         for (uint32_t i = 0; i < count; i++) {
             struct graph_node *node = &graph->nodes.items[members[i]];
             node->weight = ruled_weight(node->rule, weight, only_included);

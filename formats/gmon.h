@@ -101,6 +101,9 @@ struct gmon_sum {
 /* Fails, naming the path, if a histogram's unit differs from the earlier ones. */
 bool gmon_sum_add(struct gmon_sum *sum, const struct gmon *gmon, const char *path,
                   struct error *error);
+/* The same for a sum of files, of which `path` is one that has a histogram. */
+bool gmon_sum_merge(struct gmon_sum *sum, const struct gmon_sum *later, const char *path,
+                    struct error *error);
 void gmon_sum_add_arc(struct gmon_sum *sum, struct gmon_arc arc);
 /* Adds a point at the address, or as near to it as the range [start, end) allows. */
 void gmon_sum_add_time(struct gmon_sum *sum, uint64_t address, uint64_t start, uint64_t end,

@@ -14,13 +14,10 @@ static struct gmon_grid *grid_for(struct gmon_sum *sum, const struct gmon_histog
     return &sum->grids.items[id];
 }
 
-static void add_histogram(struct gmon_sum *sum, const struct gmon_histogram *histogram)
+static void add_to_bin(struct gmon_grid *grid, uint32_t index, uint64_t count)
 {
-    struct gmon_grid *grid = grid_for(sum, histogram);
-    for (struct gmon_bin bin = {0}; gmon_next_bin(histogram, &bin);) {
-        uint64_t total = grid->counts[bin.next - 1] += bin.count;
-        grid->most = MAX(grid->most, total);
-    }
+    grid->counts[index] += count;
+    grid->most = MAX(grid->most, grid->counts[index]);
 }
 
 /* A count that stops at the top is more than the writer takes, so it cannot pass unnoticed. */
@@ -47,10 +44,11 @@ void gmon_sum_add_arc(struct gmon_sum *sum, struct gmon_arc arc)
 
 /* Runs of one program list much the same arcs in the same order, so the arc after the last match
  * is tried before the hash table. */
-static void add_arcs(struct gmon_sum *sum, const struct gmon *gmon)
+static void add_arcs(struct gmon_sum *sum, const struct gmon_arc *arcs, size_t count)
 {
     size_t guess = 0;
-    VEC_FOREACH (arc, gmon->arcs) {
+    for (size_t i = 0; i < count; i++) {
+        const struct gmon_arc *arc = &arcs[i];
         const struct gmon_arc *known = sum->arcs.items;
         if (guess >= sum->arcs.count || known[guess].from != arc->from ||
             known[guess].self != arc->self)
@@ -67,20 +65,47 @@ static void add_block(struct gmon_sum *sum, struct gmon_block block)
     add_count(&sum->blocks.items[id].count, block.count);
 }
 
+static bool take_unit(struct gmon_sum *sum, const struct gmon_unit *unit, const char *path,
+                      struct error *error)
+{
+    if (sum->grids.count && memcmp(&sum->unit, unit, sizeof *unit) != 0) {
+        error_set(error, "%s measures %s, but the profiles before it measure %s", path, unit->name,
+                  sum->unit.name);
+        return error_set_cure(error, "sum the profiles of each unit separately");
+    }
+    sum->unit = *unit;
+    return true;
+}
+
 bool gmon_sum_add(struct gmon_sum *sum, const struct gmon *gmon, const char *path,
                   struct error *error)
 {
     VEC_FOREACH (histogram, gmon->histograms) {
-        if (sum->grids.count && memcmp(&sum->unit, &histogram->unit, sizeof sum->unit) != 0) {
-            error_set(error, "%s measures %s, but the profiles before it measure %s", path,
-                      histogram->unit.name, sum->unit.name);
-            return error_set_cure(error, "sum the profiles of each unit separately");
-        }
-        sum->unit = histogram->unit;
-        add_histogram(sum, histogram);
+        if (!take_unit(sum, &histogram->unit, path, error))
+            return false;
+        struct gmon_grid *grid = grid_for(sum, histogram);
+        for (struct gmon_bin bin = {0}; gmon_next_bin(histogram, &bin);)
+            add_to_bin(grid, bin.next - 1, bin.count);
     }
-    add_arcs(sum, gmon);
+    add_arcs(sum, gmon->arcs.items, gmon->arcs.count);
     VEC_FOREACH (block, gmon->blocks)
+        add_block(sum, *block);
+    return true;
+}
+
+bool gmon_sum_merge(struct gmon_sum *sum, const struct gmon_sum *later, const char *path,
+                    struct error *error)
+{
+    VEC_FOREACH (other, later->grids) {
+        if (!take_unit(sum, &later->unit, path, error))
+            return false;
+        struct gmon_grid *grid = grid_for(sum, &other->shape);
+        for (uint32_t i = 0; i < other->shape.bin_count; i++)
+            if (other->counts[i])
+                add_to_bin(grid, i, other->counts[i]);
+    }
+    add_arcs(sum, later->arcs.items, later->arcs.count);
+    VEC_FOREACH (block, later->blocks)
         add_block(sum, *block);
     return true;
 }

@@ -1,0 +1,163 @@
+/* Shares out the samples of classic histograms among a binary's code. */
+#include "analyzer/classic_private.h"
+
+#include <elf.h>
+#include <sys/param.h>
+
+static unsigned instruction_alignment(unsigned machine)
+{
+    switch (machine) {
+    case EM_AARCH64:
+    case EM_PPC:
+    case EM_PPC64:
+    case EM_SPARC:
+    case EM_SPARCV9:
+        return 4;
+    case EM_ARM:
+    case EM_MIPS:
+    case EM_RISCV:
+    case EM_S390:
+        return 2;
+    default:
+        return 1;
+    }
+}
+
+struct classic *classic_open(struct binary *binary)
+{
+    struct classic *classic = xcalloc(1, sizeof *classic);
+    const struct binary_info *info = binary_info(binary);
+    classic->binary = binary;
+    classic->info = info;
+    classic->target = (struct gmon_target){info->pointer_size, info->big_endian};
+    classic->alignment = instruction_alignment(info->machine);
+    VEC_RESERVE(classic->functions, info->symbols.count);
+    VEC_FOREACH (symbol, info->symbols)
+        VEC_PUSH(classic->functions, {symbol->address, symbol->address + symbol->size});
+    return classic;
+}
+
+void classic_close(struct classic *classic)
+{
+    if (!classic)
+        return;
+    vec_deinit(&classic->functions);
+    free(classic);
+}
+
+/* Gallops, because the answer is usually a few ranges on. */
+size_t first_range_past(const struct code_range *ranges, size_t count, size_t from,
+                        uint64_t address)
+{
+    size_t step = 1;
+    for (; from + step <= count && ranges[from + step - 1].end <= address; step *= 2)
+        from += step;
+    for (step /= 2; step; step /= 2)
+        if (from + step <= count && ranges[from + step - 1].end <= address)
+            from += step;
+    return from;
+}
+
+struct sharing {
+    const struct code_range *ranges;
+    size_t count, next;
+    unsigned alignment;
+    classic_share_vec *shares;
+};
+
+/* A sample is the address of an instruction's first byte, so a bin stands for the instructions that
+ * start in it. */
+static struct gmon_bin align_bin(struct gmon_bin bin, uint64_t alignment)
+{
+    uint64_t start = (bin.start + alignment - 1) & -alignment;
+    uint64_t end = (bin.end + alignment - 1) & -alignment;
+    return start < end ? (struct gmon_bin){start, end, bin.count} : bin;
+}
+
+static void share_bin(struct sharing *sharing, struct gmon_bin bin)
+{
+    bin = align_bin(bin, sharing->alignment);
+    classic_share_vec *shares = sharing->shares;
+    size_t first = shares->count;
+    uint64_t covered = 0;
+    sharing->next = first_range_past(sharing->ranges, sharing->count, sharing->next, bin.start);
+    for (size_t i = sharing->next; i < sharing->count && sharing->ranges[i].start < bin.end; i++) {
+        uint64_t start = MAX(sharing->ranges[i].start, bin.start);
+        uint64_t bytes = MIN(sharing->ranges[i].end, bin.end) - start;
+        covered += bytes;
+        if (bytes)
+            VEC_PUSH(*shares, {i, start, (double)bytes});
+    }
+    if (!covered)
+        VEC_PUSH(*shares, {NO_ID, bin.start, (double)bin.count});
+    for (size_t i = first; covered && i < shares->count; i++)
+        shares->items[i].samples = shares->items[i].samples * (double)bin.count / (double)covered;
+}
+
+static struct sharing start_sharing(const struct classic *classic, const struct code_range *ranges,
+                                    size_t count, classic_share_vec *shares)
+{
+    shares->count = 0;
+    return (struct sharing){ranges ?: classic->functions.items,
+                            ranges ? count : classic->functions.count, 0, classic->alignment,
+                            shares};
+}
+
+void classic_share_out(const struct classic *classic, const struct gmon_histogram *histogram,
+                       const struct code_range *ranges, size_t range_count,
+                       classic_share_vec *shares)
+{
+    struct sharing sharing = start_sharing(classic, ranges, range_count, shares);
+    for (struct gmon_bin bin = {0}; gmon_next_bin(histogram, &bin);)
+        share_bin(&sharing, bin);
+}
+
+static void add_grid_as_points(const struct classic *classic, const struct gmon_grid *grid,
+                               struct gmon_sum *sum)
+{
+    SCOPED(vec_deinit) classic_share_vec shares = {0};
+    struct sharing sharing = start_sharing(classic, NULL, 0, &shares);
+    for (uint32_t i = 0; i < grid->shape.bin_count; i++)
+        if (grid->counts[i])
+            share_bin(&sharing, gmon_bin_at(&grid->shape, i, grid->counts[i]));
+    VEC_FOREACH (share, shares) {
+        struct code_range range = {share->address, share->address + 1};
+        if (share->range != NO_ID)
+            range = sharing.ranges[share->range];
+        gmon_sum_add_time(sum, share->address, range.start, range.end,
+                          share->samples / grid->shape.rate);
+    }
+}
+
+bool classic_write_sum(const struct classic *classic, struct gmon_sum *sum, enum gmon_kind kind,
+                       FILE *stream, struct error *error)
+{
+    if (!gmon_sum_is_uniform(sum)) {
+        /* The file has a histogram even if there were no samples. */
+        uint64_t low = sum->grids.items[0].shape.low;
+        gmon_sum_add_time(sum, low, low, low + 1, 0);
+        VEC_FOREACH (grid, sum->grids)
+            add_grid_as_points(classic, grid, sum);
+        gmon_sum_drop_grids(sum);
+    }
+    /* GNU gprof drops the calls of a caller that has no symbol. */
+    VEC_FOREACH (arc, sum->arcs)
+        if (!arc->from && classic->functions.count)
+            arc->from = classic->functions.items[0].start;
+    return gmon_write(sum, classic->target, kind, stream, error);
+}
+
+bool classic_is_profiler(const char *symbol)
+{
+    static const char *const names[] = {
+        "mcount",   "mcount_internal", "gprof_mcount", "gnu_mcount_nc",  "fentry__",
+        "mcleanup", "monstartup",      "moncontrol",   "profil_counter",
+    };
+    /* Each target puts its own number of underscores in front. */
+    symbol += strspn(symbol, "_");
+    size_t length = strcspn(symbol, "@");
+    for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+        if (*symbol == *names[i] && !strncmp(symbol, names[i], length) && !names[i][length])
+            return true;
+    return false;
+}
