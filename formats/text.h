@@ -2,9 +2,24 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* Whether the text is valid UTF-8 with no control characters. */
 bool text_is_printable(const char *text);
 
 /* A copy for which that holds: other bytes are spelt \xNN. The caller frees it. */
 char *text_printable(const char *text);
+
+/* How many bytes at the start are printable; it looks no further than `limit` or the end. */
+size_t text_printable_span(const char *text, size_t limit);
+
+/* The length of the first character, or 0 if it is not UTF-8. */
+size_t text_decode(const char *text, wchar_t *character);
+
+/* The terminal columns that printable text takes. */
+size_t text_width(const char *text);
+
+/* Makes printable text at most `width` columns wide, in place, by putting ".." for its middle. */
+void text_cut_middle(char *text, size_t width);
+/* The same for its end. */
+void text_cut_end(char *text, size_t width);
