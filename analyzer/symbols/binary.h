@@ -24,6 +24,7 @@ struct symbol {
     bool is_local;
     bool is_function; /* typed as one, rather than a label */
     bool is_plt;
+    bool is_thumb;
 };
 
 struct code_range {
@@ -38,13 +39,16 @@ struct binary_info {
     unsigned machine; /* EM_... */
     unsigned pointer_size;
     bool big_endian;
-    bool is_stripped; /* no symbol table here or in a debug file: only exported names are known */
+    bool calls_mcount; /* some of it was built with -pg */
+    bool is_stripped;  /* no symbol table here or in a debug file: only exported names are known */
     VEC(struct code_range) code; /* the executable sections, rising */
     VEC(struct symbol) symbols;  /* code only, rising, one for each address, never overlapping */
 };
 
 struct source_line {
-    const char *file; /* absolute where the debug information allows; null if unknown */
+    /* Absolute where the debug information allows; null if unknown. Within one binary, equal paths
+     * are equal pointers. */
+    const char *file;
     uint32_t line;
     const char *inlined; /* the innermost inlined function's demangled name, or null */
 };
@@ -58,11 +62,28 @@ const struct binary_info *binary_info(const struct binary *binary);
 
 /* The symbol that covers the address, or null. */
 const struct symbol *binary_symbol_at(const struct binary *binary, uint64_t address);
+/* By any of its aliases; a global one goes before a local one. Null if there is none. */
 const struct symbol *binary_symbol_named(struct binary *binary, const char *name);
 
+/* What the file holds from that address to the end of its section, or null. */
+const unsigned char *binary_bytes_at(const struct binary *binary, uint64_t address, size_t *size);
+
 struct source_line binary_line_at(struct binary *binary, uint64_t address);
+/* The same without `inlined`, and much cheaper: it reads the line table alone. */
+struct source_line binary_plain_line_at(struct binary *binary, uint64_t address);
 /* Where the compiled function itself is defined, whatever was inlined at its entry. */
 struct source_line binary_function_line(struct binary *binary, const struct symbol *symbol);
+
+/* Consecutive addresses of one source line. */
+struct line_run {
+    uint64_t start, end;
+    const char *file;
+    uint32_t line;
+};
+typedef VEC(struct line_run) line_run_vec;
+
+/* Appends the runs within the range, rising and cut to fit it. Code with no line is left out. */
+void binary_line_runs(struct binary *binary, struct code_range range, line_run_vec *runs);
 
 /* The caller frees it. A clone keeps its suffix; a name that is not mangled is copied. */
 char *demangle(const char *symbol);

@@ -1,0 +1,160 @@
+#include "analyzer/symbols/debug_file.h"
+#include "analyzer/symbols/debug_info.h"
+#include "analyzer/symbols/imports.h"
+
+static void copy_search(struct binary *binary, const struct search *search)
+{
+    binary->search.sysroot = arena_string(&binary->strings, search->sysroot);
+    VEC_FOREACH (folder, search->folders)
+        VEC_PUSH(binary->search.folders, arena_string(&binary->strings, *folder));
+}
+
+static void list_code(struct binary_info *info, const struct elf_file *file)
+{
+    VEC_FOREACH (section, file->sections)
+        if (elf_section_is_code(section) && elf_section_end(section) > section->header.sh_addr)
+            VEC_PUSH(info->code, {section->header.sh_addr, elf_section_end(section)});
+    GElf_Phdr segment;
+    for (int i = 0; !file->sections.count && gelf_getphdr(file->elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
+            VEC_PUSH(info->code, {segment.p_vaddr, segment.p_vaddr + segment.p_memsz});
+    VEC_SORT(info->code, compare_addresses);
+}
+
+/* Overlays share addresses; there the later section wins. */
+static bool separate_code(struct binary *binary, struct error *error)
+{
+    struct code_range *code = binary->info.code.items;
+    for (size_t i = 1; i < binary->info.code.count; i++) {
+        if (code[i].start >= code[i - 1].end)
+            continue;
+        if (binary->file->header.e_type == ET_REL) {
+            error_set(error, "%s: an object file, not an executable", binary->info.path);
+            return error_set_cure(error, "name the program that it was linked into");
+        }
+        code[i].end = code[i].end > code[i - 1].end ? code[i].end : code[i - 1].end;
+        code[i - 1].end = code[i].start;
+    }
+    return true;
+}
+
+static bool is_entry_hook(const char *name)
+{
+    if (!name || (*name != '_' && *name != 'm'))
+        return false;
+    name += strspn(name, "_");
+    return !strcmp(name, "mcount") || !strcmp(name, "fentry__") || !strcmp(name, "gnu_mcount_nc");
+}
+
+/* glibc defines the hooks without calling them; a static program holds them only if it does. */
+static bool calls_mcount(const struct binary *binary)
+{
+    VEC_FOREACH (import, binary->imports)
+        if (is_entry_hook(import->name))
+            return true;
+    if (elf_section_of_type(binary->file, SHT_GNU_verdef))
+        return false;
+    VEC_FOREACH (symbol, binary->table)
+        if (!symbol->is_local && is_entry_hook(symbol->name))
+            return true;
+    return false;
+}
+
+struct binary *binary_create(struct elf_file *file, const struct search *search,
+                             struct error *error)
+{
+    SCOPED(binary_close_scoped) struct binary *binary = xcalloc(1, sizeof *binary);
+    binary->file = file;
+    binary->info = (struct binary_info){.path = file->path,
+                                        .build_id = file->build_id,
+                                        .file_size = file->size,
+                                        .modified_ns = file->modified_ns,
+                                        .machine = file->header.e_machine,
+                                        .pointer_size = elf_pointer_size(file),
+                                        .big_endian = elf_is_big_endian(file)};
+    if (search)
+        copy_search(binary, search);
+    list_code(&binary->info, file);
+    debug_file_find(binary);
+    if (!separate_code(binary, error) || !symbol_table_read(binary, error))
+        return NULL;
+    aliases_choose(binary);
+    imports_read(binary);
+    binary->info.calls_mcount = calls_mcount(binary);
+    return TAKE(binary);
+}
+
+struct binary *binary_open(const char *path, const struct search *search, struct error *error)
+{
+    struct elf_file *file = elf_file_open(path, error);
+    return file ? binary_create(file, search, error) : NULL;
+}
+
+void binary_close(struct binary *binary)
+{
+    if (!binary)
+        return;
+    debug_info_destroy(binary->debug_info);
+    symbol_table_deinit(binary);
+    elf_file_close(binary->debug_file);
+    elf_file_close(binary->file);
+    intern_deinit(&binary->names);
+    vec_deinit(&binary->named);
+    vec_deinit(&binary->imports);
+    vec_deinit(&binary->search.folders);
+    vec_deinit(&binary->info.code);
+    vec_deinit(&binary->info.symbols);
+    arena_deinit(&binary->strings);
+    free(binary);
+}
+
+const struct binary_info *binary_info(const struct binary *binary)
+{
+    return &binary->info;
+}
+
+const struct symbol *binary_symbol_at(const struct binary *binary, uint64_t address)
+{
+    const struct symbol *symbol = LAST_UP_TO(binary->info.symbols, address);
+    return symbol && address - symbol->address < symbol->size ? symbol : NULL;
+}
+
+static unsigned precedence(const struct table_symbol *symbol)
+{
+    return 2 * !symbol->is_local + !symbol->is_old_version;
+}
+
+static void index_names(struct binary *binary)
+{
+    VEC_FOREACH (symbol, binary->table) {
+        if (!symbol->section_end || symbol->is_object)
+            continue;
+        uint32_t id = intern_add_string(&binary->names, symbol->name);
+        uint32_t index = symbol - binary->table.items;
+        if (id == binary->named.count)
+            VEC_PUSH(binary->named, index);
+        else if (precedence(symbol) > precedence(&binary->table.items[binary->named.items[id]]))
+            binary->named.items[id] = index;
+    }
+}
+
+const struct table_symbol *binary_table_symbol_named(struct binary *binary, const char *name)
+{
+    if (!binary->named.count)
+        index_names(binary);
+    uint32_t id = intern_find(&binary->names, name, strlen(name) + 1);
+    return id == NO_ID ? NULL : &binary->table.items[binary->named.items[id]];
+}
+
+const struct symbol *binary_symbol_named(struct binary *binary, const char *name)
+{
+    const struct table_symbol *named = binary_table_symbol_named(binary, name);
+    return named ? binary_symbol_at(binary, named->address) : NULL;
+}
+
+const unsigned char *binary_bytes_at(const struct binary *binary, uint64_t address, size_t *size)
+{
+    const struct elf_section *section = elf_section_at(binary->file, address);
+    *size = section ? elf_section_end(section) - address : 0;
+    return section ? section->bytes + (address - section->header.sh_addr) : NULL;
+}

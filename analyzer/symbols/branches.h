@@ -1,0 +1,27 @@
+/* The calls and jumps in machine code. */
+#pragma once
+
+#include "analyzer/symbols/binary.h"
+
+enum branch_form {
+    BRANCH_DIRECT,   /* `target` is where it goes */
+    BRANCH_SLOT,     /* `target` is the address of the pointer that it follows */
+    BRANCH_COMPUTED, /* through a register; `target` is 0 */
+};
+
+struct branch {
+    uint64_t address;
+    uint64_t end; /* for a call, the return address */
+    uint64_t target;
+    enum branch_form form;
+    bool is_call; /* otherwise a jump, conditional or not */
+};
+typedef VEC(struct branch) branch_vec;
+
+/* True for x86, ARM, AArch64, RISC-V, PowerPC, MIPS, SPARC and Alpha. */
+bool binary_can_decode(const struct binary *binary);
+
+/* Appends the branches in the range, rising; returns are none. The range must start at an
+ * instruction, as a symbol does. Constants among the code may read as branches, so trust a target
+ * only if a function starts there. */
+void binary_branches(const struct binary *binary, struct code_range range, branch_vec *branches);

@@ -1,0 +1,15 @@
+/* Finds separate debug files on this machine's disks, and checks that they belong. */
+#pragma once
+
+#include "analyzer/symbols/internal.h"
+
+/* Null if the file has no DWARF entries. */
+const struct elf_section *debug_entries_section(const struct elf_file *file);
+
+/* Sets `debug_file` if the binary needs one and it is found, by build id or .gnu_debuglink. */
+void debug_file_find(struct binary *binary);
+
+/* The file of common entries that dwz made, which `referrer` names. Null if it is not found. */
+struct elf_file *debug_file_find_common(const struct binary *binary,
+                                        const struct elf_file *referrer, const char *name,
+                                        const char *build_id);

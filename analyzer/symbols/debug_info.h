@@ -1,0 +1,68 @@
+/* A binary's DWARF, through libdw.
+ *
+ * The index of compilation units is built from the units' own ranges, since clang writes no
+ * .debug_aranges. A unit's lines and its tree of entries are each read once, when first needed,
+ * into sorted arrays, so every lookup is a pair of binary searches. */
+#pragma once
+
+#include "analyzer/symbols/internal.h"
+#include "analyzer/symbols/spans.h"
+
+#include <elfutils/libdw.h>
+
+/* It reaches to the next row. */
+struct line_row {
+    uint64_t address;
+    const char *file; /* null where no line covers the code */
+    uint32_t line;
+};
+
+/* A function, or an inlined copy of one. */
+struct scope {
+    Dwarf_Die entry;
+    const char *name; /* demangled when first asked for */
+};
+
+struct call_entry {
+    uint64_t address; /* inside the instruction */
+    Dwarf_Die entry;
+};
+
+struct unit {
+    Dwarf_Die entry; /* the skeleton, if it is split */
+    bool has_rows, has_scopes;
+    VEC(struct line_row) rows;
+    VEC(struct scope) scopes;
+    span_vec functions, inlined; /* of scopes; `inlined` has the innermost at each address */
+    VEC(struct call_entry) calls;
+};
+
+struct debug_info {
+    struct binary *binary;
+    Dwarf *dwarf; /* null if there is none to read */
+    Elf *elf;
+    Dwarf *common; /* what dwz moved to another file */
+    struct elf_file *common_file;
+    VEC(struct unit) units;
+    span_vec unit_spans;
+    struct intern paths;
+    struct intern mended_tables; /* their offsets */
+};
+
+/* Never null. */
+struct debug_info *binary_debug_info(struct binary *binary);
+void debug_info_destroy(struct debug_info *debug);
+
+struct unit *debug_unit_at(struct debug_info *debug, uint64_t address);
+
+/* Appends the entry's ranges, but not those of code that the linker discarded. */
+void debug_add_spans(const struct debug_info *debug, Dwarf_Die *entry, uint32_t item,
+                     span_vec *spans);
+
+/* The path with that number in the unit's line table, or null. */
+const char *debug_file_name(struct debug_info *debug, Dwarf_Die *unit_entry, size_t number);
+
+/* The unit at the address, with its scopes and calls read; or null. */
+struct unit *debug_scopes_at(struct binary *binary, uint64_t address);
+/* The name that the linker knows, or else the one in the source; or null. */
+const char *debug_entry_name(Dwarf_Die *entry);

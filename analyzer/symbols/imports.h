@@ -1,0 +1,17 @@
+/* How a binary reaches functions that are bound at run time: GOT slots, and the PLT's stubs. */
+#pragma once
+
+#include "analyzer/symbols/binary.h"
+
+/* A slot of the global offset table that the dynamic linker fills. */
+struct import {
+    uint64_t slot;
+    const char *name; /* null if `resolver` fills it */
+    uint64_t resolver;
+};
+
+/* The import at that slot, or null. */
+const struct import *binary_import_at(const struct binary *binary, uint64_t slot);
+
+/* For binary.c: fills `imports`, and adds the stubs to `info.symbols`. */
+void imports_read(struct binary *binary);

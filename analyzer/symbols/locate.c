@@ -1,0 +1,109 @@
+#include "analyzer/symbols/locate.h"
+
+#include "analyzer/symbols/internal.h"
+#include "analyzer/symbols/paths.h"
+
+#include <unistd.h>
+
+#define HOW_TO_FIND "name its folder with --search-path, or the target's root with --sysroot"
+
+static bool is_same_build(const struct elf_file *file, const struct dump_module *module,
+                          bool is_original)
+{
+    if (*module->build_id)
+        return !strcmp(file->build_id, module->build_id);
+    if (module->file_size && file->size != module->file_size)
+        return false;
+    /* Copying a file changes its time, so that speaks only of the original. */
+    return !is_original || !module->modified_ns || file->modified_ns == module->modified_ns;
+}
+
+static enum located stale(const struct elf_file *file, const struct dump_module *module,
+                          struct error *error)
+{
+    if (*module->build_id)
+        error_set(error, "%s: rebuilt since it was profiled: its build id is %s, not %s",
+                  file->path, *file->build_id ? file->build_id : "missing", module->build_id);
+    else
+        error_set(error,
+                  "%s: rebuilt since it was profiled: it has no build id, and its %s changed",
+                  file->path, file->size != module->file_size ? "size" : "time");
+    error_set_cure(error, "record again, or name the old build's folder with --search-path");
+    return LOCATED_STALE;
+}
+
+/* Returns the index of the recorded path among them. */
+static size_t list_places(path_vec *paths, const struct dump_module *module,
+                          const struct search *search)
+{
+    if (search->sysroot)
+        paths_add(paths, search->sysroot, "%s", module->path);
+    VEC_FOREACH (folder, search->folders) {
+        paths_add_tails(paths, *folder, module->path);
+        paths_add_build_id(paths, NULL, *folder, module->build_id, "");
+    }
+    size_t recorded = paths->count;
+    paths_add(paths, NULL, "%s", module->path);
+    paths_add_build_id(paths, search->sysroot, "/usr/lib", module->build_id, "");
+    paths_add_build_id(paths, search->sysroot, SYSTEM_DEBUG_FOLDER, module->build_id, "");
+    return recorded;
+}
+
+static enum located find_file(const struct dump_module *module, const struct search *search,
+                              struct elf_file **found, struct error *error)
+{
+    SCOPED(paths_deinit) path_vec paths = {0};
+    size_t recorded = list_places(&paths, module, search);
+    enum located outcome = LOCATED_MISSING;
+    for (size_t i = 0; i < paths.count; i++) {
+        /* With a sysroot, what this machine has at the recorded path is its own affair. */
+        bool is_hosts = search->sysroot && i == recorded;
+        if (access(paths.items[i], F_OK) || (is_hosts && !*module->build_id && !module->file_size))
+            continue;
+        SCOPED(error_deinit) struct error ignored = {0};
+        bool may_complain = outcome == LOCATED_MISSING && !is_hosts;
+        SCOPED(elf_file_close_scoped)
+        struct elf_file *file = elf_file_open(paths.items[i], may_complain ? error : &ignored);
+        if (file && is_same_build(file, module, i == recorded)) {
+            *found = TAKE(file);
+            return LOCATED_FOUND;
+        }
+        if (file && may_complain)
+            outcome = stale(file, module, error);
+    }
+    if (!error->message) {
+        error_set(error, "%s: not found", module->path);
+        error_set_cure(error, HOW_TO_FIND);
+    }
+    return outcome;
+}
+
+static enum located find_vdso(const struct dump_module *module, struct elf_file **found,
+                              struct error *error)
+{
+    SCOPED(elf_file_close_scoped) struct elf_file *file = elf_file_open_vdso();
+    if (file && *module->build_id && is_same_build(file, module, false)) {
+        *found = TAKE(file);
+        return LOCATED_FOUND;
+    }
+    error_set(error, "%s: it came from another kernel", module->path);
+    error_set_cure(error, "merge on the machine that ran the program");
+    return LOCATED_MISSING;
+}
+
+enum located binary_locate(const struct dump_module *module, const struct search *search,
+                           struct binary **binary, struct error *error)
+{
+    const struct search nowhere = {0};
+    struct elf_file *file = NULL;
+    *binary = NULL;
+    error_deinit(error);
+    enum located outcome = !strcmp(module->path, "[vdso]")
+                               ? find_vdso(module, &file, error)
+                               : find_file(module, search ?: &nowhere, &file, error);
+    if (outcome != LOCATED_FOUND)
+        return outcome;
+    error_deinit(error);
+    *binary = binary_create(file, search, error);
+    return *binary ? LOCATED_FOUND : LOCATED_MISSING;
+}

@@ -1,0 +1,146 @@
+/* A unit's functions, the code inlined into them, and their call sites. */
+#include "analyzer/symbols/debug_info.h"
+
+#include <dwarf.h>
+
+#define MAX_NESTING 1024 /* so that a damaged tree cannot use up the stack */
+
+static bool add_scope(const struct debug_info *debug, struct unit *unit, Dwarf_Die *entry,
+                      span_vec *spans)
+{
+    size_t before = spans->count;
+    debug_add_spans(debug, entry, unit->scopes.count, spans);
+    if (spans->count > before)
+        VEC_PUSH(unit->scopes, {*entry});
+    return spans->count > before;
+}
+
+/* For a tail call clang gives the instruction's address, and gcc the one after it. */
+static void add_call(struct unit *unit, Dwarf_Die *entry)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Addr address;
+    if (!dwarf_formaddr(dwarf_attr(entry, DW_AT_call_return_pc, &attribute), &address) ||
+        !dwarf_lowpc(entry, &address))
+        VEC_PUSH(unit->calls, {address - 1, *entry});
+    else if (!dwarf_formaddr(dwarf_attr(entry, DW_AT_call_pc, &attribute), &address))
+        VEC_PUSH(unit->calls, {address, *entry});
+}
+
+/* `in_code` is false in a function that is abstract or was discarded, which may still hold the
+ * definitions of lambdas and nested functions. */
+static void read_children(const struct debug_info *debug, struct unit *unit, Dwarf_Die *parent,
+                          bool in_code, unsigned depth)
+{
+    Dwarf_Die entry;
+    if (depth > MAX_NESTING || dwarf_child(parent, &entry))
+        return;
+    do {
+        switch (dwarf_tag(&entry)) {
+        case DW_TAG_subprogram:
+            if (!dwarf_hasattr(&entry, DW_AT_declaration))
+                read_children(debug, unit, &entry, add_scope(debug, unit, &entry, &unit->functions),
+                              depth + 1);
+            break;
+        case DW_TAG_inlined_subroutine:
+            if (in_code) {
+                add_scope(debug, unit, &entry, &unit->inlined);
+                read_children(debug, unit, &entry, true, depth + 1);
+            }
+            break;
+        case DW_TAG_call_site:
+        case DW_TAG_GNU_call_site:
+            if (in_code)
+                add_call(unit, &entry);
+            break;
+        case DW_TAG_lexical_block:
+        case DW_TAG_try_block:
+        case DW_TAG_catch_block:
+        case DW_TAG_namespace:
+        case DW_TAG_module:
+        case DW_TAG_class_type:
+        case DW_TAG_structure_type:
+        case DW_TAG_union_type:
+            read_children(debug, unit, &entry, in_code, depth + 1);
+            break;
+        default:
+            break;
+        }
+    } while (!dwarf_siblingof(&entry, &entry));
+}
+
+static void read_scopes(const struct debug_info *debug, struct unit *unit)
+{
+    Dwarf_Die split;
+    uint8_t type;
+    bool is_split = !dwarf_cu_info(unit->entry.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
+                    type == DW_UT_skeleton && split.addr;
+    read_children(debug, unit, is_split ? &split : &unit->entry, false, 0);
+    spans_flatten(&unit->functions, false);
+    spans_flatten(&unit->inlined, true);
+    VEC_SORT(unit->calls, compare_addresses);
+    unit->has_scopes = true;
+}
+
+struct unit *debug_scopes_at(struct binary *binary, uint64_t address)
+{
+    struct debug_info *debug = binary_debug_info(binary);
+    struct unit *unit = debug_unit_at(debug, address);
+    if (unit && !unit->has_scopes)
+        read_scopes(debug, unit);
+    return unit;
+}
+
+const char *debug_entry_name(Dwarf_Die *entry)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(entry, DW_AT_linkage_name, &attribute)
+                                ?: dwarf_attr_integrate(entry, DW_AT_MIPS_linkage_name, &attribute)
+                                ?: dwarf_attr_integrate(entry, DW_AT_name, &attribute));
+}
+
+static const char *scope_name(struct binary *binary, struct scope *scope)
+{
+    const char *raw = scope->name ? NULL : debug_entry_name(&scope->entry);
+    if (raw) {
+        SCOPED(free_pointer) char *name = demangle(raw);
+        scope->name = arena_string(&binary->strings, name);
+    }
+    return scope->name;
+}
+
+struct source_line binary_line_at(struct binary *binary, uint64_t address)
+{
+    struct source_line line = binary_plain_line_at(binary, address);
+    struct unit *unit = debug_scopes_at(binary, address);
+    const struct span *span = unit ? span_at(&unit->inlined, address) : NULL;
+    if (span)
+        line.inlined = scope_name(binary, &unit->scopes.items[span->item]);
+    return line;
+}
+
+/* Not dwarf_decl_file, which takes clang's file number 0 for "none". */
+static struct source_line declared_line(struct debug_info *debug, Dwarf_Die *entry)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number;
+    Dwarf_Die unit_entry;
+    int line;
+    if (dwarf_decl_line(entry, &line) || line <= 0 ||
+        dwarf_formudata(dwarf_attr_integrate(entry, DW_AT_decl_file, &attribute), &number) ||
+        !dwarf_cu_die(attribute.cu, &unit_entry, NULL, NULL, NULL, NULL, NULL, NULL))
+        return (struct source_line){0};
+    return (struct source_line){debug_file_name(debug, &unit_entry, number), line};
+}
+
+struct source_line binary_function_line(struct binary *binary, const struct symbol *symbol)
+{
+    struct source_line first = binary_plain_line_at(binary, symbol->address);
+    struct unit *unit = debug_scopes_at(binary, symbol->address);
+    const struct span *span = unit ? span_at(&unit->functions, symbol->address) : NULL;
+    if (!span)
+        return first;
+    struct source_line declared =
+        declared_line(binary->debug_info, &unit->scopes.items[span->item].entry);
+    return declared.file ? declared : first;
+}

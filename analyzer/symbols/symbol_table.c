@@ -1,0 +1,203 @@
+/* Reads a symbol table through libbfd, the only file that does so.
+ *
+ * It asks for libbfd's generic ELF targets by name. They are in every build of the library, so the
+ * answer is the same on every host, and no linker plugin is loaded to try the file. What they leave
+ * to a target's back end (the Thumb bit, function descriptors, mapping symbols) is done here. Sizes
+ * and versions, which libbfd keeps private, come from libelf. */
+#include "analyzer/symbols/internal.h"
+
+#define PACKAGE "mtgprof" /* bfd.h insists on one */
+#include <bfd.h>
+#include <pthread.h>
+#include <sys/stat.h>
+
+#define HIDDEN_VERSION 0x8000
+
+static pthread_mutex_t bfd_mutex = PTHREAD_MUTEX_INITIALIZER;
+
+struct reader {
+    struct binary *binary;
+    struct elf_file *file; /* the one with the table */
+    bool is_dynamic;
+    Elf_Data *entries, *versions;
+    const struct elf_section *descriptors; /* PowerPC's ELFv1 only */
+};
+
+static void *open_image(bfd *handle __attribute__((unused)), void *file)
+{
+    return file;
+}
+
+static file_ptr read_image(bfd *handle __attribute__((unused)), void *stream, void *buffer,
+                           file_ptr size, file_ptr offset)
+{
+    const struct elf_file *file = stream;
+    if (offset < 0 || size < 0 || (size_t)offset > file->size)
+        return 0;
+    size_t left = file->size - offset, taken = (size_t)size < left ? (size_t)size : left;
+    memcpy(buffer, file->image + offset, taken);
+    return taken;
+}
+
+static int stat_image(bfd *handle __attribute__((unused)), void *stream, struct stat *status)
+{
+    *status = (struct stat){.st_size = ((const struct elf_file *)stream)->size};
+    return 0;
+}
+
+static void ignore_message(const char *format __attribute__((unused)),
+                           va_list arguments __attribute__((unused)))
+{
+}
+
+static bfd *open_bfd(struct elf_file *file)
+{
+    static const char *const targets[2][2] = {{"elf32-little", "elf32-big"},
+                                              {"elf64-little", "elf64-big"}};
+    static bool started;
+    if (!started) {
+        bfd_init();
+        bfd_set_error_handler(ignore_message);
+        started = true;
+    }
+    const char *target = targets[elf_pointer_size(file) == 8][elf_is_big_endian(file)];
+    return bfd_openr_iovec(file->path, target, open_image, file, read_image, NULL, stat_image);
+}
+
+static bool is_assembler_mark(const struct table_symbol *symbol)
+{
+    const char *name = symbol->name;
+    return !*name || (symbol->is_local && !symbol->is_function &&
+                      (*name == '$' || (name[0] == '.' && name[1] == 'L')));
+}
+
+/* A full table spells versions in the names, and the dynamic one has a list of them. */
+static void remove_version(const struct reader *reader, size_t number, struct table_symbol *symbol)
+{
+    GElf_Versym version;
+    if (reader->versions && gelf_getversym(reader->versions, number, &version))
+        symbol->is_old_version = version & HIDDEN_VERSION;
+    const char *at = strchr(symbol->name, '@');
+    if (!at)
+        return;
+    symbol->is_old_version = at[1] != '@';
+    char *name = arena_copy(&reader->binary->strings, symbol->name, at - symbol->name + 1);
+    name[at - symbol->name] = 0;
+    symbol->name = name;
+}
+
+static void find_code(const struct reader *reader, struct table_symbol *symbol)
+{
+    const struct binary_info *info = &reader->binary->info;
+    const struct elf_section *descriptors = reader->descriptors;
+    if (symbol->is_function && (info->machine == EM_ARM || info->machine == EM_MIPS)) {
+        symbol->is_thumb = symbol->address & 1;
+        symbol->address &= ~(uint64_t)1;
+    } else if (symbol->is_function && descriptors &&
+               symbol->address - descriptors->header.sh_addr < descriptors->header.sh_size) {
+        symbol->address = elf_pointer_at(reader->binary->file, symbol->address);
+        if (symbol->nm_class == 'D' || symbol->nm_class == 'd')
+            symbol->nm_class = symbol->is_local ? 't' : 'T';
+    }
+    const struct code_range *range = LAST_UP_TO(info->code, symbol->address);
+    symbol->section_end = range && symbol->address < range->end ? range->end : 0;
+}
+
+static void add_symbol(const struct reader *reader, asymbol *source, size_t number)
+{
+    GElf_Sym entry;
+    if ((source->flags & (BSF_DEBUGGING | BSF_SECTION_SYM | BSF_THREAD_LOCAL)) ||
+        !(source->section->flags & SEC_ALLOC) || !gelf_getsym(reader->entries, number, &entry))
+        return;
+    struct table_symbol symbol = {
+        .address = bfd_asymbol_value(source),
+        .size = entry.st_size,
+        .name = bfd_asymbol_name(source),
+        .nm_class = bfd_decode_symclass(source),
+        .is_local = source->flags & BSF_LOCAL,
+        .is_function = source->flags & (BSF_FUNCTION | BSF_GNU_INDIRECT_FUNCTION),
+        .is_object = source->flags & BSF_OBJECT,
+    };
+    find_code(reader, &symbol);
+    if (!strchr("TtWi", symbol.nm_class) || is_assembler_mark(&symbol))
+        return;
+    /* A mark for a section's end, such as etext, may touch the start of the next section. */
+    if (!symbol.is_function && source->value >= bfd_section_size(source->section))
+        symbol.section_end = 0;
+    remove_version(reader, number, &symbol);
+    VEC_PUSH(reader->binary->table, symbol);
+}
+
+static bool read_symbols(const struct reader *reader)
+{
+    bfd *handle = reader->binary->bfd = open_bfd(reader->file);
+    if (!handle || !bfd_check_format(handle, bfd_object))
+        return false;
+    long size = reader->is_dynamic ? bfd_get_dynamic_symtab_upper_bound(handle)
+                                   : bfd_get_symtab_upper_bound(handle);
+    if (size < 0)
+        return false;
+    SCOPED(free_pointer) asymbol **symbols = xmalloc(size);
+    long count = reader->is_dynamic ? bfd_canonicalize_dynamic_symtab(handle, symbols)
+                                    : bfd_canonicalize_symtab(handle, symbols);
+    if (count < 0)
+        return false;
+    VEC_RESERVE(reader->binary->table, (size_t)count);
+    for (long i = 0; i < count; i++)
+        add_symbol(reader, symbols[i], i + 1); /* libbfd leaves out ELF's null entry */
+    return true;
+}
+
+/* A binary that was stripped in part has a smaller table than its debug file. */
+static const struct elf_section *choose_table(struct reader *reader)
+{
+    struct binary *binary = reader->binary;
+    const struct elf_section *own = elf_section_of_type(binary->file, SHT_SYMTAB);
+    const struct elf_section *separate =
+        binary->debug_file ? elf_section_of_type(binary->debug_file, SHT_SYMTAB) : NULL;
+    if (separate && (!own || separate->header.sh_size > own->header.sh_size)) {
+        reader->file = binary->debug_file;
+        return separate;
+    }
+    if (own)
+        return own;
+    binary->info.is_stripped = reader->is_dynamic = true;
+    const struct elf_section *versions = elf_section_of_type(binary->file, SHT_GNU_versym);
+    reader->versions = versions ? elf_getdata(versions->handle, NULL) : NULL;
+    return elf_section_of_type(binary->file, SHT_DYNSYM);
+}
+
+bool symbol_table_read(struct binary *binary, struct error *error)
+{
+    struct reader reader = {binary, binary->file};
+    const struct elf_section *table = choose_table(&reader);
+    if (!table)
+        return true;
+    reader.entries = elf_getdata(table->handle, NULL);
+    if (binary->info.machine == EM_PPC64)
+        reader.descriptors = elf_section_named(binary->file, ".opd");
+    pthread_mutex_lock(&bfd_mutex);
+    bool done = read_symbols(&reader);
+    if (!done) {
+        error_set(error, "%s: damaged: cannot read its symbols: %s", reader.file->path,
+                  bfd_errmsg(bfd_get_error()));
+        error_set_cure(error, "copy or build it again");
+    }
+    pthread_mutex_unlock(&bfd_mutex);
+    return done;
+}
+
+void symbol_table_deinit(struct binary *binary)
+{
+    vec_deinit(&binary->table);
+    if (!binary->bfd)
+        return;
+    pthread_mutex_lock(&bfd_mutex);
+    bfd_close(binary->bfd);
+    pthread_mutex_unlock(&bfd_mutex);
+}
+
+const table_symbol_vec *binary_symbol_table(const struct binary *binary)
+{
+    return &binary->table;
+}
