@@ -48,13 +48,15 @@ struct dump_thread {
     int64_t started_ns;        /* since the epoch */
     int64_t cpu_ns, wall_ns;   /* within this image */
     int64_t profiler_ns;       /* the part of cpu_ns that the runtime measured as its own */
+    int64_t unsampled_ns;      /* another part: the loader's, from before sampling began */
     uint64_t profiler_samples; /* samples that struck the runtime; they are in no stack */
+    uint64_t paused_samples;   /* samples under moncontrol(0); they are in no stack either */
     VEC(struct dump_arc) arcs;
     VEC(struct dump_stack) stacks;
     VEC(struct dump_loss) losses;
 };
 
-/* One file: some threads of one process image. */
+/* Some threads of one process image; perhaps none. */
 struct dump {
     struct uid run, image, parent_image;
     int64_t pid;
@@ -70,6 +72,9 @@ struct dump {
     VEC(struct dump_thread) threads;
     VEC(struct dump_address) frames;
     struct arena strings;
+    /* Where the file's next dump begins, or zero. Only a process that has dropped its privileges
+     * puts several in one file. */
+    size_t next;
 };
 
 bool dump_has_magic(const unsigned char *bytes, size_t size);
@@ -78,4 +83,7 @@ bool dump_has_magic(const unsigned char *bytes, size_t size);
  * that was still being written. `path` is for messages. Deinit it whatever the outcome. */
 bool dump_parse(struct dump *dump, const unsigned char *bytes, size_t size, const char *path,
                 struct error *error);
+/* The same for the dump at an earlier one's `next`. */
+bool dump_parse_at(struct dump *dump, const unsigned char *bytes, size_t size, size_t offset,
+                   const char *path, struct error *error);
 void dump_deinit(struct dump *dump);
