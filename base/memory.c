@@ -2,6 +2,25 @@
 
 #include <libiberty/objalloc.h>
 
+/* These two take the place of libiberty's, which size the result with a format parser of their own
+ * that loses track of the arguments at %zu and %ju. */
+char *xvasprintf(const char *format, va_list arguments)
+{
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0)
+        xmalloc_failed(strlen(format));
+    return text;
+}
+
+char *xasprintf(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = xvasprintf(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
 void *arena_copy(struct arena *arena, const void *bytes, size_t size)
 {
     if (!arena->pool)
