@@ -60,6 +60,20 @@ static bool calls_mcount(const struct binary *binary)
     return false;
 }
 
+static void find_extent(struct binary *binary)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(binary->file->elf, i, &segment); i++) {
+        if (segment.p_type == PT_LOAD) {
+            binary->info.image_start = segment.p_vaddr;
+            break;
+        }
+    }
+    VEC_FOREACH (symbol, binary->table)
+        if (!symbol->is_function && !strcmp(symbol->name, "etext"))
+            binary->info.text_end = symbol->address;
+}
+
 struct binary *binary_create(struct elf_file *file, const struct search *search,
                              struct error *error)
 {
@@ -80,6 +94,7 @@ struct binary *binary_create(struct elf_file *file, const struct search *search,
         return NULL;
     aliases_choose(binary);
     imports_read(binary);
+    find_extent(binary);
     binary->info.calls_mcount = calls_mcount(binary);
     return TAKE(binary);
 }

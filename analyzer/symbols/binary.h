@@ -41,6 +41,8 @@ struct binary_info {
     bool big_endian;
     bool calls_mcount; /* some of it was built with -pg */
     bool is_stripped;  /* no symbol table here or in a debug file: only exported names are known */
+    uint64_t image_start;        /* the address of the first loaded segment */
+    uint64_t text_end;           /* the value of `etext`; 0 if it has none */
     VEC(struct code_range) code; /* the executable sections, rising */
     VEC(struct symbol) symbols;  /* code only, rising, one for each address, never overlapping */
 };
