@@ -42,6 +42,11 @@ void classic_close(struct classic *classic)
     if (!classic)
         return;
     vec_deinit(&classic->functions);
+    intern_deinit(&classic->decoded_functions);
+    VEC_FOREACH (branches, classic->branches)
+        vec_deinit(branches);
+    vec_deinit(&classic->branches);
+    vec_deinit(&classic->candidates);
     free(classic);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/classic.h"
+#include "analyzer/symbols/branches.h"
 
 struct classic {
     struct binary *binary;
@@ -9,7 +10,21 @@ struct classic {
     struct gmon_target target;
     unsigned alignment;               /* of instructions */
     VEC(struct code_range) functions; /* one for each symbol, packed for searching */
+
+    /* For classic_find_site. */
+    struct intern decoded_functions;
+    VEC(branch_vec) branches; /* of each decoded function */
+    branch_vec candidates;
 };
+
+/* The bytes to which glibc rounds a from-pc, and the span of its bins. */
+static inline unsigned classic_window(const struct classic *classic)
+{
+    return 2 * classic->target.pointer_size;
+}
+
+/* The raw name of what the call goes to, or null if that is unknown. */
+const char *classic_target_name(const struct classic *classic, const struct branch *call);
 
 /* The index of the first range from `from` on that ends after the address, or `count`. */
 size_t first_range_past(const struct code_range *ranges, size_t count, size_t from,

@@ -1,0 +1,188 @@
+/* Refuses a classic file that cannot belong to the binary.
+ *
+ * Nothing in a file names its build, so this goes by what its writer must have done. Any writer
+ * records addresses in the code. glibc also ends the histogram at `etext`, and records as each
+ * self-pc the address just after a call to mcount; those two catch a rebuilt program, and are asked
+ * only of files that bear glibc's marks. */
+#include "analyzer/classic_private.h"
+
+#include <elf.h>
+#include <inttypes.h>
+#include <sys/param.h>
+
+enum { MOST_ARCS_EXAMINED = 256, LONGEST_PROLOGUE = 4096 };
+
+/* Where a self-pc lies. */
+enum place { OUTSIDE_CODE, UNJUDGED, ON_ENTRY, AFTER_HOOK, MISPLACED, PLACE_COUNT };
+
+struct survey {
+    size_t examined, places[PLACE_COUNT];
+    uint64_t stray;  /* a self-pc that is outside the code or misplaced */
+    uint64_t offset; /* of the first self-pc from its function's entry */
+    bool offsets_differ;
+    bool has_unrounded_from;
+};
+
+static bool touches_code(const struct classic *classic, uint64_t start, uint64_t end)
+{
+    const struct binary_info *info = classic->info;
+    size_t next = first_range_past(info->code.items, info->code.count, 0, start);
+    return next < info->code.count && info->code.items[next].start < end;
+}
+
+/* On others, such as SPARC and MIPS, the hook may record another address near its call. */
+static bool hook_records_return_address(unsigned machine)
+{
+    return machine == EM_X86_64 || machine == EM_386 || machine == EM_AARCH64 ||
+           machine == EM_ARM || machine == EM_RISCV;
+}
+
+static bool follows_hook(const struct classic *classic, uint64_t entry, uint64_t self,
+                         branch_vec *branches)
+{
+    branches->count = 0;
+    if (self - entry <= LONGEST_PROLOGUE)
+        binary_branches(classic->binary, (struct code_range){entry, self}, branches);
+    const struct branch *last = branches->count ? &branches->items[branches->count - 1] : NULL;
+    if (!last || !last->is_call || last->end != self)
+        return false;
+    /* Linkers add to the names of their stubs. */
+    const char *name = classic_target_name(classic, last);
+    return !name || strstr(name, "mcount") || strstr(name, "fentry") || strstr(name, "Thunk");
+}
+
+static enum place place_of(const struct classic *classic, const struct symbol *function,
+                           uint64_t self, branch_vec *branches)
+{
+    if (!function)
+        return touches_code(classic, self, self + 1) ? UNJUDGED : OUTSIDE_CODE;
+    if (function->address == self)
+        return ON_ENTRY;
+    if (!hook_records_return_address(classic->info->machine))
+        return UNJUDGED;
+    return follows_hook(classic, function->address, self, branches) ? AFTER_HOOK : MISPLACED;
+}
+
+/* A rebuild moves most functions, so arcs spread over the file say as much as all of them. */
+static struct survey survey_arcs(const struct classic *classic, const struct gmon *gmon)
+{
+    struct survey survey = {0};
+    SCOPED(vec_deinit) branch_vec branches = {0};
+    uint64_t low = gmon->histograms.count ? gmon->histograms.items[0].low : 0;
+    for (size_t i = 0; i < gmon->arcs.count; i += howmany(gmon->arcs.count, MOST_ARCS_EXAMINED)) {
+        struct gmon_arc arc = gmon->arcs.items[i];
+        const struct symbol *function = binary_symbol_at(classic->binary, arc.self);
+        enum place place = place_of(classic, function, arc.self, &branches);
+        uint64_t offset = function ? arc.self - function->address : UINT64_MAX;
+        survey.places[place]++;
+        if (place == OUTSIDE_CODE || place == MISPLACED)
+            survey.stray = arc.self;
+        if (!survey.examined++)
+            survey.offset = offset;
+        survey.offsets_differ |= offset != survey.offset;
+        survey.has_unrounded_from |= (arc.from - low) % classic_window(classic) != 0;
+    }
+    /* One small offset into every function is a writer's habit, and names the right functions. */
+    if (!survey.offsets_differ && survey.offset <= classic_window(classic) + 8)
+        survey.places[MISPLACED] = 0;
+    return survey;
+}
+
+static bool mismatch(const struct classic *classic, const struct gmon *gmon, const char *path,
+                     struct error *error)
+{
+    error_set(error, "%s was not written by this build of %s: %s", path, classic->info->path,
+              error->message);
+    if (gmon->kind == GMON_LD_PROFILE)
+        return error_set_cure(error, "name the shared library that LD_PROFILE named, as it was "
+                                     "then, in place of the executable");
+    return error_set_cure(error, "name the executable that wrote the file, or run this one to get "
+                                 "a new profile");
+}
+
+static bool check_coverage(const struct classic *classic, const struct gmon *gmon,
+                           struct error *error)
+{
+    const struct gmon_histogram *stray = NULL;
+    VEC_FOREACH (histogram, gmon->histograms) {
+        if (touches_code(classic, histogram->low, MAX(histogram->high, histogram->low + 1)))
+            return true;
+        if (histogram->bin_count)
+            stray = histogram;
+    }
+    return !stray ||
+           error_set(error, "it samples 0x%" PRIx64 " to 0x%" PRIx64 ", where there is no code",
+                     stray->low, stray->high);
+}
+
+static bool stray_arc(const struct classic *classic, const struct survey *survey,
+                      struct error *error)
+{
+    const struct symbol *function = binary_symbol_at(classic->binary, survey->stray);
+    if (!function)
+        return error_set(error, "it counts calls at 0x%" PRIx64 ", where there is no code",
+                         survey->stray);
+    return error_set(error,
+                     "it counts calls at 0x%" PRIx64 ", which is %" PRIu64
+                     " bytes into %s and follows no call to mcount",
+                     survey->stray, survey->stray - function->address, function->name);
+}
+
+static bool check_glibc_file(const struct classic *classic, const struct gmon_histogram *histogram,
+                             const struct survey *survey, struct error *error)
+{
+    /* Only glibc rounds the bin count up and leaves the range as it is. */
+    bool has_spare_bins = histogram->high - histogram->low != 4 * (uint64_t)histogram->bin_count;
+    bool starts_at_image = histogram->low == (classic->info->image_start & ~UINT64_C(3));
+    if (!has_spare_bins && !starts_at_image)
+        return true;
+    if (survey->places[MISPLACED] || survey->places[OUTSIDE_CODE])
+        return stray_arc(classic, survey, error);
+    uint64_t end = roundup(classic->info->text_end, 4);
+    uint64_t last_bin_end = histogram->low + roundup(end - histogram->low, classic_window(classic));
+    if (!end || !starts_at_image || !(has_spare_bins || survey->places[AFTER_HOOK]) ||
+        histogram->high == end || histogram->high == last_bin_end)
+        return true;
+    return error_set(error, "its code ended at 0x%" PRIx64 ", but this one's ends at 0x%" PRIx64,
+                     histogram->high, end);
+}
+
+static bool check(const struct classic *classic, const struct gmon *gmon, struct error *error)
+{
+    if (!check_coverage(classic, gmon, error))
+        return false;
+    struct survey survey = survey_arcs(classic, gmon);
+    size_t strays = survey.places[OUTSIDE_CODE];
+    if (gmon->kind == GMON_LD_PROFILE)
+        strays += survey.places[MISPLACED];
+    if (2 * strays > survey.examined)
+        return stray_arc(classic, &survey, error);
+    if (gmon->kind != GMON_TAGGED || !gmon->histograms.count || survey.has_unrounded_from)
+        return true;
+    /* A sum may repeat its one histogram. */
+    const struct gmon_histogram *first = gmon->histograms.items;
+    VEC_FOREACH (histogram, gmon->histograms)
+        if (!histogram->scale || histogram->low != first->low || histogram->high != first->high)
+            return true;
+    return check_glibc_file(classic, first, &survey, error);
+}
+
+static void clear_thumb_bits(struct gmon *gmon)
+{
+    VEC_FOREACH (arc, gmon->arcs) {
+        arc->from &= ~UINT64_C(1);
+        arc->self &= ~UINT64_C(1);
+    }
+    VEC_FOREACH (block, gmon->blocks)
+        block->address &= ~UINT64_C(1);
+}
+
+bool classic_read(const struct classic *classic, struct gmon *gmon, const char *path,
+                  const byte_vec *bytes, enum gmon_kind kind, struct error *error)
+{
+    if (!gmon_parse(gmon, path, bytes->items, bytes->count, classic->target, kind, error))
+        return false;
+    if (classic->info->machine == EM_ARM || classic->info->machine == EM_MIPS)
+        clear_thumb_bits(gmon);
+    return check(classic, gmon, error) || mismatch(classic, gmon, path, error);
+}

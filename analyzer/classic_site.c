@@ -1,0 +1,187 @@
+/* Finds the call instruction behind an arc.
+ *
+ * glibc keeps the return address rounded down to a window of two pointers, which may begin in the
+ * function before the caller and may hold several calls. Other writers keep the exact return
+ * address, the call's own address, or the start of the caller or of its line; most of those give
+ * the callee's entry as the self-pc, which glibc never does. */
+#include "analyzer/classic_private.h"
+#include "analyzer/symbols/imports.h"
+#include "analyzer/tail_calls.h"
+
+/* How well a call explains an arc. */
+enum fit { FIT_NONE, FIT_OTHER_TARGET, FIT_COMPUTED, FIT_TAIL_CALL, FIT_DIRECT };
+
+const char *classic_target_name(const struct classic *classic, const struct branch *call)
+{
+    if (call->form == BRANCH_SLOT) {
+        const struct import *import = binary_import_at(classic->binary, call->target);
+        return import ? import->name : NULL;
+    }
+    const struct symbol *target =
+        call->form == BRANCH_DIRECT ? binary_symbol_at(classic->binary, call->target) : NULL;
+    return target ? target->name : NULL;
+}
+
+/* Decodes each function once, however many arcs leave it. */
+static const branch_vec *branches_of(struct classic *classic, size_t function)
+{
+    uint32_t id = intern_add(&classic->decoded_functions, &function, sizeof function);
+    if (id == classic->branches.count) {
+        VEC_PUSH(classic->branches, {0});
+        binary_branches(classic->binary, classic->functions.items[function],
+                        &classic->branches.items[id]);
+    }
+    return &classic->branches.items[id];
+}
+
+static size_t first_ending_from(const branch_vec *branches, uint64_t address)
+{
+    size_t low = 0, high = branches->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (branches->items[middle].end < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Replaces the candidates with the calls that return into [start, end). */
+static void find_candidates(struct classic *classic, uint64_t start, uint64_t end)
+{
+    const struct code_range *functions = classic->functions.items;
+    size_t count = classic->functions.count;
+    classic->candidates.count = 0;
+    for (size_t function = first_range_past(functions, count, 0, start - 1);
+         function < count && functions[function].start < end; function++) {
+        const branch_vec *branches = branches_of(classic, function);
+        for (size_t i = first_ending_from(branches, start);
+             i < branches->count && branches->items[i].end < end; i++)
+            if (branches->items[i].is_call)
+                VEC_PUSH(classic->candidates, branches->items[i]);
+    }
+}
+
+static bool is_stub_of(const char *name, const struct symbol *callee)
+{
+    size_t length = strcspn(name, "@");
+    return !strncmp(name, callee->name, length) && !callee->name[length];
+}
+
+static enum fit fit_of(const struct classic *classic, const struct branch *call,
+                       const struct symbol *callee)
+{
+    const char *name = classic_target_name(classic, call);
+    if (!name)
+        return FIT_COMPUTED;
+    if (classic_is_profiler(name))
+        return FIT_NONE;
+    if (!callee)
+        return FIT_OTHER_TARGET;
+    if (call->form == BRANCH_DIRECT && call->target - callee->address < callee->size)
+        return FIT_DIRECT;
+    bool is_imported = call->form == BRANCH_SLOT || strchr(name, '@');
+    return is_imported && is_stub_of(name, callee) ? FIT_DIRECT : FIT_OTHER_TARGET;
+}
+
+static bool leads_by_tail_calls(struct classic *classic, const struct branch *call,
+                                const struct symbol *callee)
+{
+    struct tail_calls query = {classic->binary, call->end, classic->binary, callee};
+    tail_calls_find(&query);
+    bool found = query.steps.count;
+    vec_deinit(&query.steps);
+    return found;
+}
+
+static const struct symbol *function_entered_at(const struct classic *classic, uint64_t address)
+{
+    const struct symbol *symbol = binary_symbol_at(classic->binary, address);
+    return symbol && symbol->address == address ? symbol : NULL;
+}
+
+static const struct branch *best_candidate(struct classic *classic, uint64_t from,
+                                           const struct symbol *callee)
+{
+    VEC_FOREACH (call, classic->candidates)
+        if (fit_of(classic, call, callee) == FIT_DIRECT)
+            return call;
+    /* Only a sure call takes an arc away from a function whose very entry it names. */
+    const struct symbol *named = function_entered_at(classic, from);
+    const struct branch *best = NULL;
+    enum fit best_fit = FIT_NONE;
+    VEC_FOREACH (call, classic->candidates) {
+        enum fit fit = fit_of(classic, call, callee);
+        if (named && call->address - named->address >= named->size)
+            continue;
+        if (fit == FIT_OTHER_TARGET && classic->candidates.count > 1 &&
+            leads_by_tail_calls(classic, call, callee))
+            fit = FIT_TAIL_CALL;
+        if (fit > best_fit) {
+            best = call;
+            best_fit = fit;
+        }
+    }
+    return best;
+}
+
+static bool calls_directly(struct classic *classic, const struct symbol *caller,
+                           const struct symbol *callee)
+{
+    VEC_FOREACH (branch, *branches_of(classic, caller - classic->info->symbols.items))
+        if (branch->is_call && fit_of(classic, branch, callee) == FIT_DIRECT)
+            return true;
+    return false;
+}
+
+static const struct branch *find_exact_call(struct classic *classic, uint64_t from,
+                                            const struct symbol *callee)
+{
+    enum { LONGEST_CALL = 16 };
+    find_candidates(classic, from, from + LONGEST_CALL);
+    const struct branch *returning = NULL;
+    VEC_FOREACH (call, classic->candidates) {
+        if (call->address > from || fit_of(classic, call, callee) != FIT_DIRECT)
+            continue;
+        if (call->end != from)
+            return call;
+        returning = call;
+    }
+    /* One function's last call returns to the entry of the next. */
+    const struct symbol *named = returning ? function_entered_at(classic, from) : NULL;
+    return named && calls_directly(classic, named, callee) ? NULL : returning;
+}
+
+/* Where no call was found: the from-pc, unless that is padding beside a function. */
+static uint64_t nearest_code(const struct classic *classic, uint64_t from, unsigned window)
+{
+    const struct code_range *functions = classic->functions.items;
+    size_t next = first_range_past(functions, classic->functions.count, 0, from);
+    bool has_next = next < classic->functions.count;
+    if (has_next && functions[next].start <= from)
+        return from;
+    if (next && functions[next - 1].end == from)
+        return from - 1;
+    return has_next && functions[next].start - from < window ? functions[next].start : from;
+}
+
+struct classic_site classic_find_site(struct classic *classic, struct gmon_arc arc)
+{
+    if (!arc.from)
+        return (struct classic_site){0};
+    const struct symbol *callee = binary_symbol_at(classic->binary, arc.self);
+    bool is_at_entry = callee && callee->address == arc.self;
+    /* The window counts from the histogram's start, which is a multiple of 4. */
+    unsigned window = is_at_entry || arc.from % 4 ? 1 : classic_window(classic);
+    const struct branch *call;
+    if (is_at_entry) {
+        call = find_exact_call(classic, arc.from, callee);
+    } else {
+        find_candidates(classic, arc.from, arc.from + window);
+        call = best_candidate(classic, arc.from, callee);
+    }
+    if (call)
+        return (struct classic_site){call->address, call->end};
+    return (struct classic_site){nearest_code(classic, arc.from, window)};
+}
