@@ -15,7 +15,7 @@ struct tail_calls {
     uint64_t return_address;
     struct binary *callee;
     const struct symbol *entered; /* null for code that has no symbol */
-    /* The process's other binaries, for a call through the PLT that neither of the two defines. */
+    /* The process's other binaries, where a call through the PLT may have led. */
     struct binary *const *others;
     size_t other_count;
 

@@ -1,5 +1,6 @@
 #include "analyzer/symbols/debug_file.h"
 #include "analyzer/symbols/debug_info.h"
+
 #include "analyzer/symbols/imports.h"
 
 static void copy_search(struct binary *binary, const struct search *search)
@@ -9,15 +10,38 @@ static void copy_search(struct binary *binary, const struct search *search)
         VEC_PUSH(binary->search.folders, arena_string(&binary->strings, *folder));
 }
 
+static void read_segments(struct binary_info *info, const struct elf_file *file)
+{
+    bool has_start = false;
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+        if (segment.p_type != PT_LOAD)
+            continue;
+        if (!has_start || segment.p_vaddr < info->image_start)
+            info->image_start = segment.p_vaddr;
+        has_start = true;
+        if (!file->sections.count && (segment.p_flags & PF_X))
+            VEC_PUSH(info->code, {segment.p_vaddr, segment.p_vaddr + segment.p_memsz});
+    }
+}
+
+static bool is_library(const struct elf_file *file)
+{
+    const struct elf_section *section = elf_section_of_type(file, SHT_DYNAMIC);
+    Elf_Data *data = section ? elf_getdata(section->handle, NULL) : NULL;
+    GElf_Dyn entry;
+    for (int i = 0; gelf_getdyn(data, i, &entry); i++)
+        if (entry.d_tag == DT_DEBUG || (entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE)))
+            return false;
+    return file->header.e_type == ET_DYN;
+}
+
 static void list_code(struct binary_info *info, const struct elf_file *file)
 {
     VEC_FOREACH (section, file->sections)
         if (elf_section_is_code(section) && elf_section_end(section) > section->header.sh_addr)
             VEC_PUSH(info->code, {section->header.sh_addr, elf_section_end(section)});
-    GElf_Phdr segment;
-    for (int i = 0; !file->sections.count && gelf_getphdr(file->elf, i, &segment); i++)
-        if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
-            VEC_PUSH(info->code, {segment.p_vaddr, segment.p_vaddr + segment.p_memsz});
+
     VEC_SORT(info->code, compare_addresses);
 }
 
@@ -52,26 +76,12 @@ static bool calls_mcount(const struct binary *binary)
     VEC_FOREACH (import, binary->imports)
         if (is_entry_hook(import->name))
             return true;
-    if (elf_section_of_type(binary->file, SHT_GNU_verdef))
+    if (binary->info.is_library)
         return false;
     VEC_FOREACH (symbol, binary->table)
         if (!symbol->is_local && is_entry_hook(symbol->name))
             return true;
     return false;
-}
-
-static void find_extent(struct binary *binary)
-{
-    GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(binary->file->elf, i, &segment); i++) {
-        if (segment.p_type == PT_LOAD) {
-            binary->info.image_start = segment.p_vaddr;
-            break;
-        }
-    }
-    VEC_FOREACH (symbol, binary->table)
-        if (!symbol->is_function && !strcmp(symbol->name, "etext"))
-            binary->info.text_end = symbol->address;
 }
 
 struct binary *binary_create(struct elf_file *file, const struct search *search,
@@ -88,13 +98,14 @@ struct binary *binary_create(struct elf_file *file, const struct search *search,
                                         .big_endian = elf_is_big_endian(file)};
     if (search)
         copy_search(binary, search);
+    binary->info.is_library = is_library(file);
+    read_segments(&binary->info, file);
     list_code(&binary->info, file);
     debug_file_find(binary);
     if (!separate_code(binary, error) || !symbol_table_read(binary, error))
         return NULL;
     aliases_choose(binary);
     imports_read(binary);
-    find_extent(binary);
     binary->info.calls_mcount = calls_mcount(binary);
     return TAKE(binary);
 }
@@ -109,6 +120,7 @@ void binary_close(struct binary *binary)
 {
     if (!binary)
         return;
+    destinations_deinit(binary);
     debug_info_destroy(binary->debug_info);
     symbol_table_deinit(binary);
     elf_file_close(binary->debug_file);

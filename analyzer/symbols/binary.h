@@ -31,6 +31,11 @@ struct code_range {
     uint64_t start, end;
 };
 
+static inline struct code_range symbol_range(const struct symbol *symbol)
+{
+    return (struct code_range){symbol->address, symbol->address + symbol->size};
+}
+
 struct binary_info {
     const char *path;
     const char *build_id; /* lower-case hex; "" if it has none */
@@ -39,10 +44,11 @@ struct binary_info {
     unsigned machine; /* EM_... */
     unsigned pointer_size;
     bool big_endian;
+    uint64_t image_start; /* the lowest address that is loaded */
+    uint64_t text_end;    /* the symbol etext; 0 if it has none */
+    bool is_library;
     bool calls_mcount; /* some of it was built with -pg */
     bool is_stripped;  /* no symbol table here or in a debug file: only exported names are known */
-    uint64_t image_start;        /* the address of the first loaded segment */
-    uint64_t text_end;           /* the value of `etext`; 0 if it has none */
     VEC(struct code_range) code; /* the executable sections, rising */
     VEC(struct symbol) symbols;  /* code only, rising, one for each address, never overlapping */
 };
@@ -87,5 +93,17 @@ typedef VEC(struct line_run) line_run_vec;
 /* Appends the runs within the range, rising and cut to fit it. Code with no line is left out. */
 void binary_line_runs(struct binary *binary, struct code_range range, line_run_vec *runs);
 
+/* Consecutive addresses of one inlined function, with nothing inlined into them in turn. */
+struct inlined_run {
+    uint64_t start, end;
+    const char *name; /* raw */
+};
+typedef VEC(struct inlined_run) inlined_run_vec;
+
+/* Appends the runs within the range, rising and cut to fit it. */
+void binary_inlined_runs(struct binary *binary, struct code_range range, inlined_run_vec *runs);
+
 /* The caller frees it. A clone keeps its suffix; a name that is not mangled is copied. */
 char *demangle(const char *symbol);
+/* The same in one of libiberty's styles (enum demangling_styles). Threads may call both at once. */
+char *demangle_as(const char *symbol, int style);

@@ -25,3 +25,7 @@ bool binary_can_decode(const struct binary *binary);
  * instruction, as a symbol does. Constants among the code may read as branches, so trust a target
  * only if a function starts there. */
 void binary_branches(const struct binary *binary, struct code_range range, branch_vec *branches);
+
+/* The call that returns to the address. It looks back a few bytes only: on x86 a direct call is
+ * certain, because its target is checked, but other bytes may pass for a computed one. */
+bool binary_call_before(const struct binary *binary, uint64_t return_address, struct branch *call);

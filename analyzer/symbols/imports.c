@@ -60,6 +60,19 @@ const struct import *binary_import_at(const struct binary *binary, uint64_t slot
     return import && import->slot == slot ? import : NULL;
 }
 
+bool binary_exports(const struct binary *binary, const char *name)
+{
+    const struct elf_section *table = elf_section_of_type(binary->file, SHT_DYNSYM);
+    Elf_Data *symbols = table ? elf_getdata(table->handle, NULL) : NULL;
+    GElf_Sym symbol;
+    for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++)
+        if (symbol.st_shndx != SHN_UNDEF &&
+            !strcmp(name,
+                    elf_strptr(binary->file->elf, table->header.sh_link, symbol.st_name) ?: ""))
+            return true;
+    return false;
+}
+
 /* The function that each resolver stands for, rising. */
 static void list_ifuncs(const struct binary *binary, symbol_vec *ifuncs)
 {

@@ -13,5 +13,8 @@ struct import {
 /* The import at that slot, or null. */
 const struct import *binary_import_at(const struct binary *binary, uint64_t slot);
 
+/* Whether other binaries can bind to its definition of the name. It reads the whole table. */
+bool binary_exports(const struct binary *binary, const char *name);
+
 /* For binary.c: fills `imports`, and adds the stubs to `info.symbols`. */
 void imports_read(struct binary *binary);

@@ -22,6 +22,7 @@ struct binary {
     struct intern names;
     id_vec named; /* for each of `names`, an index into `table` */
     struct debug_info *debug_info;
+    VEC(struct known_exits) exits; /* for each of `info.symbols` */
 };
 
 /* Takes the file over, whatever the outcome. */
@@ -31,6 +32,8 @@ struct binary *binary_create(struct elf_file *file, const struct search *search,
 /* Fill and free `table`. */
 bool symbol_table_read(struct binary *binary, struct error *error);
 void symbol_table_deinit(struct binary *binary);
+
+void destinations_deinit(struct binary *binary);
 
 /* Fills `info.symbols` from `table`. */
 void aliases_choose(struct binary *binary);

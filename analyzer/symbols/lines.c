@@ -168,16 +168,8 @@ static void add_runs(const struct unit *unit, struct code_range range, line_run_
 void binary_line_runs(struct binary *binary, struct code_range range, line_run_vec *runs)
 {
     struct debug_info *debug = binary_debug_info(binary);
-    const span_vec *spans = &debug->unit_spans;
-    size_t first = COUNT_UP_TO(*spans, range.start);
-    for (size_t i = first ? first - 1 : 0; i < spans->count && spans->items[i].start < range.end;
-         i++) {
-        const struct span *span = &spans->items[i];
-        struct code_range part = {span->start > range.start ? span->start : range.start,
-                                  span->end < range.end ? span->end : range.end};
-        if (part.start < part.end) {
-            read_rows(debug, &debug->units.items[span->item]);
-            add_runs(&debug->units.items[span->item], part, runs);
-        }
+    for (struct span part; spans_next(&debug->unit_spans, &range.start, range.end, &part);) {
+        read_rows(debug, &debug->units.items[part.item]);
+        add_runs(&debug->units.items[part.item], (struct code_range){part.start, part.end}, runs);
     }
 }

@@ -119,6 +119,19 @@ struct source_line binary_line_at(struct binary *binary, uint64_t address)
     return line;
 }
 
+void binary_inlined_runs(struct binary *binary, struct code_range range, inlined_run_vec *runs)
+{
+    const span_vec *units = &binary_debug_info(binary)->unit_spans;
+    for (struct span part, run; spans_next(units, &range.start, range.end, &part);) {
+        struct unit *unit = debug_scopes_at(binary, part.start);
+        while (spans_next(&unit->inlined, &part.start, part.end, &run)) {
+            const char *name = debug_entry_name(&unit->scopes.items[run.item].entry);
+            if (name)
+                VEC_PUSH(*runs, {run.start, run.end, name});
+        }
+    }
+}
+
 /* Not dwarf_decl_file, which takes clang's file number 0 for "none". */
 static struct source_line declared_line(struct debug_info *debug, Dwarf_Die *entry)
 {

@@ -47,3 +47,16 @@ const struct span *span_at(const span_vec *spans, uint64_t address)
     const struct span *span = LAST_UP_TO(*spans, address);
     return span && address < span->end ? span : NULL;
 }
+
+bool spans_next(const span_vec *spans, uint64_t *start, uint64_t end, struct span *share)
+{
+    size_t index = COUNT_UP_TO(*spans, *start);
+    index -= index && *start < spans->items[index - 1].end;
+    if (*start >= end || index == spans->count || spans->items[index].start >= end)
+        return false;
+    const struct span *span = &spans->items[index];
+    *share = (struct span){span->start > *start ? span->start : *start,
+                           span->end < end ? span->end : end, span->item};
+    *start = share->end;
+    return true;
+}

@@ -16,3 +16,6 @@ typedef VEC(struct span) span_vec;
  * equal ones the first item wins, or the last. */
 void spans_flatten(span_vec *spans, bool last_wins);
 const struct span *span_at(const span_vec *spans, uint64_t address);
+
+/* Takes the next span's share off the front of the addresses from `*start` to `end`. */
+bool spans_next(const span_vec *spans, uint64_t *start, uint64_t end, struct span *share);

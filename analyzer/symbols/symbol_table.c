@@ -118,6 +118,8 @@ static void add_symbol(const struct reader *reader, asymbol *source, size_t numb
         .is_function = source->flags & (BSF_FUNCTION | BSF_GNU_INDIRECT_FUNCTION),
         .is_object = source->flags & BSF_OBJECT,
     };
+    if (*symbol.name == 'e' && !strcmp(symbol.name, "etext"))
+        reader->binary->info.text_end = symbol.address;
     find_code(reader, &symbol);
     if (!strchr("TtWi", symbol.nm_class) || is_assembler_mark(&symbol))
         return;
