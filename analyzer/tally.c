@@ -10,11 +10,6 @@ static void id_set_add(struct id_set *set, uint32_t id)
     set->words.items[word] |= (uint64_t)1 << id % 64;
 }
 
-static int compare_ids(const void *left, const void *right)
-{
-    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 static void id_set_deinit(struct id_set *set)
 {
     vec_deinit(&set->words);

@@ -1,9 +1,15 @@
 #include "base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define TEMPORARY_MARK ".unfinished-"
 
 static bool read_to_end(int descriptor, byte_vec *bytes)
 {
@@ -59,13 +65,40 @@ static bool cannot_write(const struct output *output, struct error *error)
     return error_set_cure(error, "name a file in a folder that exists, is writable and has room");
 }
 
+/* A writer holds a lock on its temporary file from before its first byte, so one that has bytes
+ * and no lock was left by a killed process. */
+static void remove_abandoned(const char *target)
+{
+    SCOPED(free_pointer) char *copy = xstrdup(target);
+    SCOPED(free_pointer) char *prefix = xasprintf("%s" TEMPORARY_MARK, lbasename(target));
+    DIR *folder = opendir(dirname(copy));
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (strncmp(entry->d_name, prefix, strlen(prefix)) != 0)
+            continue;
+        struct stat status;
+        int file = openat(dirfd(folder), entry->d_name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK);
+        if (file < 0)
+            continue;
+        if (!fstat(file, &status) && status.st_size && !flock(file, LOCK_EX | LOCK_NB))
+            unlinkat(dirfd(folder), entry->d_name, 0);
+        close(file);
+    }
+    if (folder)
+        closedir(folder);
+}
+
 static FILE *open_temporary(struct output *output)
 {
-    /* The process id makes the name ours: a file that has it was left by a killed process. */
+    uint64_t random = 0;
+    if (getentropy(&random, sizeof random))
+        return NULL;
     output->target = lrealpath(output->path);
-    output->temporary = xasprintf("%s.%d.tmp", output->target, getpid());
-    unlink(output->temporary);
-    return fopen(output->temporary, "wxe");
+    remove_abandoned(output->target);
+    output->temporary = xasprintf("%s" TEMPORARY_MARK "%" PRIx64, output->target, random);
+    FILE *stream = fopen(output->temporary, "wxe");
+    if (stream)
+        flock(fileno(stream), LOCK_EX);
+    return stream;
 }
 
 bool output_init(struct output *output, const char *path, struct error *error)
@@ -83,10 +116,11 @@ bool output_init(struct output *output, const char *path, struct error *error)
 
 bool output_commit(struct output *output, struct error *error)
 {
-    bool failed = ferror(output->stream);
-    if (fclose(TAKE(output->stream)) || failed ||
+    /* Closing a copy makes a network file system report a full disk, and keeps the lock. */
+    if (fflush(output->stream) || ferror(output->stream) || close(dup(fileno(output->stream))) ||
         (output->temporary && rename(output->temporary, output->target)))
         return cannot_write(output, error);
+    fclose(TAKE(output->stream));
     free(TAKE(output->temporary));
     return true;
 }

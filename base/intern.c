@@ -6,8 +6,9 @@ static uint64_t mix(uint64_t state, uint64_t word)
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-static uint32_t hash_bytes(const unsigned char *bytes, size_t size)
+uint64_t hash_bytes(const void *key, size_t size)
 {
+    const unsigned char *bytes = key;
     uint64_t state = size + 0x2545f4914f6cdd1dU, word;
     for (; size >= sizeof word; bytes += sizeof word, size -= sizeof word) {
         memcpy(&word, bytes, sizeof word);

@@ -24,6 +24,9 @@ struct intern {
     struct arena arena;
 };
 
+/* Stores keep values of it, so it must not change. */
+uint64_t hash_bytes(const void *key, size_t size);
+
 /* Copies a new key. The key was new if its id equals the count before the call. */
 uint32_t intern_add(struct intern *table, const void *key, size_t size);
 /* NO_ID if absent. Threads may call it at once while none adds. */

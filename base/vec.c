@@ -9,6 +9,11 @@ void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
     return xrealloc(items, bytes);
 }
 
+int compare_ids(const void *left, const void *right)
+{
+    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
 void vec_deinit(void *vec)
 {
     VEC(void) any;

@@ -49,5 +49,8 @@ void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 #define VEC_SORT(vec, compare)                                                                     \
     ((vec).count > 1 ? qsort((vec).items, (vec).count, sizeof *(vec).items, compare) : (void)0)
 
+/* For sorting an id_vec. */
+int compare_ids(const void *left, const void *right);
+
 /* Takes the address of any vector, so it also serves as SCOPED(vec_deinit). */
 void vec_deinit(void *vec);

@@ -10,7 +10,7 @@ static const struct command {
 } commands[] = {
     /* {"record", record_main, "Run a program and store its profile"}, */
 
-    /* {"merge", merge_main, "Turn dumps, gmon.out files and stores into one store"}, */
+    {"merge", merge_main, "Turn dumps, gmon.out files and stores into one store"},
 
     /* {"report", report_main, "Print the overview, flat profile and call graph"}, */
 

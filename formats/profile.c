@@ -16,6 +16,11 @@ void profile_deinit(struct profile *profile)
     arena_deinit(&profile->strings);
 }
 
+void costs_clear(struct costs *costs)
+{
+    costs->functions.count = costs->arcs.count = costs->sites.count = costs->stacks.count = 0;
+}
+
 void costs_deinit(struct costs *costs)
 {
     vec_deinit(&costs->functions);

@@ -13,6 +13,7 @@
 
 #define PROFILER_FUNCTION "[profiler]"
 #define UNSAMPLED_FUNCTION "[unsampled]"
+#define PAUSED_FUNCTION "[paused]"
 #define UNKNOWN_FUNCTION "[unknown]"
 
 struct run {
@@ -43,7 +44,7 @@ struct thread {
     int64_t tid; /* 0 if unknown */
     const char *name;
     int64_t started_ns, cpu_ns, wall_ns;
-    int64_t profiler_ns; /* measured rather than sampled */
+    int64_t profiler_ns, unsampled_ns; /* parts of cpu_ns that were measured rather than sampled */
     uint64_t samples, calls;
     bool selected;
 };
@@ -146,4 +147,5 @@ struct costs {
 
 /* Both start as {0}. */
 void profile_deinit(struct profile *profile);
+void costs_clear(struct costs *costs);
 void costs_deinit(struct costs *costs);

@@ -10,7 +10,7 @@ struct merge_options {
     string_vec inputs;      /* files and folders */
     const char *executable; /* for classic files */
     struct search search;
-    unsigned jobs;
+    unsigned jobs; /* 0 for one on each core */
     bool latest, skip_stale, skip_bad;
     int64_t observed_cpu_ns; /* from `record`, for the newest run; 0 if unknown */
     /* Called from any thread, but never from two at once. May be null. */
@@ -19,7 +19,7 @@ struct merge_options {
 
 /* Starts as {0}. */
 struct merge_result {
-    size_t files, runs, processes, threads;
+    size_t runs, processes, threads, losses;
     int64_t first_run_ns, last_run_ns, cpu_ns;
     uint64_t calls;
     VEC(char *) warnings; /* also filled when the merge fails */

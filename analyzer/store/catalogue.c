@@ -87,6 +87,7 @@ static void add_thread(struct rows *rows, struct profile *profile)
               .profiler_ns = row_duration(rows, 9),
               .samples = row_number(rows, 10),
               .calls = row_number(rows, 11),
+              .unsampled_ns = row_duration(rows, 12),
               .selected = true});
 }
 
@@ -156,7 +157,7 @@ static const struct loader {
      " (SELECT count(*) FROM process NOT INDEXED) FROM process"},
     {0, add_thread,
      "SELECT id, process_id, start_function_id, serial, tid, name, started_ns, cpu_ns, wall_ns,"
-     " profiler_ns, samples, calls FROM thread"},
+     " profiler_ns, samples, calls, unsampled_ns FROM thread"},
     {0, add_loss, "SELECT id, process_id, thread_id, kind, count FROM loss"},
     {STORE_ARCS, add_arc, "SELECT id, caller_id, callee_id, tail FROM arc"},
     {STORE_SITES, add_site, "SELECT id, function_id, file_id, line, callee_id, inlined FROM site"},

@@ -22,6 +22,20 @@ bool store_has_magic(const unsigned char *bytes, size_t size)
            header_word(bytes, AT_APPLICATION_ID) == STORE_APPLICATION_ID;
 }
 
+bool store_is_at(const char *path)
+{
+    unsigned char header[STORE_HEADER_SIZE];
+    struct stat status;
+    /* Opening a named pipe, even for a moment, would use up its writer. */
+    bool is_file = !stat(path, &status) && S_ISREG(status.st_mode);
+    int descriptor = is_file ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (descriptor < 0)
+        return false;
+    ssize_t size = read(descriptor, header, sizeof header);
+    close(descriptor);
+    return size > 0 && store_has_magic(header, size);
+}
+
 bool database_damaged(const char *path, const char *cause, struct error *error)
 {
     error_set(error, "%s: the store is damaged: %s", path, cause);

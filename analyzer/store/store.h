@@ -21,6 +21,7 @@ enum store_part {
 /* Whether a file that starts with these bytes is one of ours, of any version. */
 enum { STORE_HEADER_SIZE = 100 };
 bool store_has_magic(const unsigned char *bytes, size_t size);
+bool store_is_at(const char *path);
 
 /* Loads the catalogue of the given parts, with everything selected. */
 struct store *store_open(const char *path, unsigned parts, struct error *error);

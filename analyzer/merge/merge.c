@@ -1,0 +1,108 @@
+/* A merge is a union of threads. intake.h collects them, this file decides which are kept, and
+ * emit.h derives their costs and writes them. */
+#include "analyzer/merge/merge.h"
+
+#include "analyzer/merge/emit.h"
+#include "analyzer/merge/missing_time.h"
+#include "analyzer/store/write.h"
+
+/* A stale dump matters only if its run is wanted, which --latest knows only at the end. */
+static bool check_stale(const struct intake *intake, uint32_t only_run, struct merge_result *result,
+                        struct error *error)
+{
+    const struct stale_dump *first = NULL;
+    size_t count = 0;
+    VEC_FOREACH (dump, intake->stale) {
+        if (only_run != NO_ID && dump->run != only_run)
+            continue;
+        count++;
+        if (!first || dump->input < first->input)
+            first = dump;
+    }
+    if (!first)
+        return true;
+    const char *path = intake->paths.items[first->input];
+    const char *problem = intake->located.items[first->module].problem.message;
+    if (intake->options->skip_stale) {
+        VEC_PUSH(result->warnings, xasprintf("left out %zu stale dump%s, such as %s: %s", count,
+                                             count == 1 ? "" : "s", path, problem));
+        return true;
+    }
+    error_set(error, "%s: %s", path, problem);
+    return error_set_cure(error, "name the folder of the old build with --search-path, leave such "
+                                 "dumps out with --skip-stale or --latest, or record again");
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+static void warn_of_missing(const struct intake *intake, struct merge_result *result)
+{
+    SCOPED(vec_deinit) path_vec warnings = {0};
+    VEC_FOREACH (module, intake->located)
+        if (module->problem.message && !module->is_stale)
+            VEC_PUSH(warnings, xasprintf("%s; its rows are named " UNKNOWN_FUNCTION
+                                         " (--search-path and --sysroot find binaries that moved)",
+                                         module->problem.message));
+    VEC_SORT(warnings, compare_texts);
+    VEC_FOREACH (warning, warnings)
+        VEC_PUSH(result->warnings, *warning);
+}
+
+static bool summarize(const struct profile *profile, const char *store, struct merge_result *result,
+                      struct error *error)
+{
+    __uint128_t cpu_ns = 0, calls = 0;
+    VEC_FOREACH (thread, profile->threads) {
+        cpu_ns += thread->cpu_ns;
+        calls += thread->calls;
+    }
+    if (!cpu_ns && !calls) {
+        error_set(error, "%s: not written: there are no calls and no CPU time to store", store);
+        return error_set_cure(error, "record the program again");
+    }
+    if (cpu_ns > INT64_MAX || calls > INT64_MAX) {
+        error_set(error, "%s: a store holds at most 292 years of CPU time and 2^63 calls", store);
+        return error_set_cure(error, "merge the inputs into several stores");
+    }
+    result->runs = profile->runs.count;
+    result->processes = profile->processes.count;
+    result->threads = profile->threads.count;
+    result->first_run_ns = profile->runs.items[0].started_ns;
+    result->last_run_ns = profile->runs.items[profile->runs.count - 1].started_ns;
+    result->cpu_ns = cpu_ns;
+    result->calls = calls;
+    return true;
+}
+
+bool merge(const struct merge_options *options, struct merge_result *result, struct error *error)
+{
+    if (!store_check_target(options->store, error))
+        return false;
+    SCOPED(intake_deinit) struct intake intake;
+    SCOPED(profile_deinit) struct profile profile = {0};
+    if (!intake_init(&intake, options, error) || !intake_read(&intake, result, error))
+        return false;
+    uint32_t newest = roster_newest_run(&intake.roster);
+    uint32_t only_run = options->latest ? newest : NO_ID;
+    if (!check_stale(&intake, only_run, result, error))
+        return false;
+    warn_of_missing(&intake, result);
+    if (newest != NO_ID && options->observed_cpu_ns)
+        intake.roster.runs.items[newest].observed_cpu_ns = options->observed_cpu_ns;
+    roster_finish(&intake.roster, only_run, &profile);
+    if (!summarize(&profile, options->store, result, error))
+        return false;
+    add_missing_time(&profile);
+    result->losses = profile.losses.count;
+    return emit_store(&intake, &profile, error);
+}
+
+void merge_result_deinit(struct merge_result *result)
+{
+    VEC_FOREACH (warning, result->warnings)
+        free(*warning);
+    vec_deinit(&result->warnings);
+}

@@ -1,0 +1,64 @@
+/* A process's clock covers all of its threads, and the time of a child that it waited for covers
+ * that child's own descendants. Whatever those readings hold beyond the dumps is a loss. The images
+ * that share a process id through exec count as one family, since any of them may do the waiting.
+ */
+#include "analyzer/merge/missing_time.h"
+
+#include <sys/param.h>
+
+/* The kernel goes on charging a process after its last reading, to tear it down, and a killed one
+ * is last read up to a tick before its end. A gap that this can explain is not reported. */
+enum { LEAST_GAP_NS = 10000000, TEARDOWN_NS = 1000000, TEARDOWN_PERCENT = 2 };
+
+struct account {
+    int64_t gap_ns, excused_ns;
+};
+
+static void add_loss(struct profile *profile, uint32_t process, const char *kind,
+                     struct account account)
+{
+    if (account.gap_ns > LEAST_GAP_NS + account.excused_ns)
+        VEC_PUSH(profile->losses, {process, NO_ID, kind, account.gap_ns / 1000000});
+}
+
+static void credit(struct account *account, const struct process *descendant)
+{
+    int64_t own_ns = MAX(descendant->cpu_ns, descendant->clock_cpu_ns);
+    account->gap_ns -= own_ns + descendant->children_cpu_ns;
+    account->excused_ns += TEARDOWN_NS + own_ns / 100 * TEARDOWN_PERCENT;
+}
+
+static void add_missing_descendants(struct profile *profile)
+{
+    static const char kind[] = "CPU time of descendants that left no dump (ms)";
+    const struct process *processes = profile->processes.items;
+    size_t count = profile->processes.count;
+    SCOPED(free_pointer) uint32_t *heads = xcalloc(count, sizeof *heads);
+    SCOPED(free_pointer) struct account *families = xcalloc(count, sizeof *families);
+    SCOPED(free_pointer) struct account *runs = xcalloc(profile->runs.count, sizeof *runs);
+    for (uint32_t id = 0; id < count; id++) {
+        uint32_t parent = processes[id].parent;
+        heads[id] = parent < id && processes[parent].pid == processes[id].pid ? heads[parent] : id;
+        families[heads[id]].gap_ns += processes[id].children_cpu_ns;
+        uint32_t waiter = processes[heads[id]].parent;
+        credit(waiter < id ? &families[heads[waiter]] : &runs[processes[id].run], &processes[id]);
+    }
+    for (uint32_t id = 0; id < count; id++) {
+        uint32_t run = processes[id].run;
+        add_loss(profile, id, kind, families[id]);
+        if (id == 0 || processes[id - 1].run != run) {
+            runs[run].gap_ns += profile->runs.items[run].observed_cpu_ns;
+            add_loss(profile, id, kind, runs[run]);
+        }
+    }
+}
+
+void add_missing_time(struct profile *profile)
+{
+    VEC_FOREACH (process, profile->processes)
+        add_loss(profile, process - profile->processes.items,
+                 "CPU time outside the recorded threads (ms)",
+                 (struct account){process->clock_cpu_ns - process->cpu_ns,
+                                  process->cpu_ns / 100 * TEARDOWN_PERCENT});
+    add_missing_descendants(profile);
+}
