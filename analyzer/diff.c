@@ -1,0 +1,219 @@
+#include "analyzer/diff.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+/* In standard deviations: chance passes it in about one row of 370. */
+#define NOISE_WIDTH 3.0
+
+static void select_everything(struct profile *profile)
+{
+    VEC_FOREACH (process, profile->processes)
+        process->selected = true;
+    VEC_FOREACH (thread, profile->threads)
+        thread->selected = true;
+    VEC_FOREACH (module, profile->modules)
+        module->selected = true;
+    VEC_FOREACH (function, profile->functions)
+        function->selected = true;
+}
+
+static bool matches(const struct diff_profile *side, enum selector selector, const char *value,
+                    struct error *error)
+{
+    struct selection single = {0};
+    single.values[selector] = (string_vec){&value, 1};
+    bool found = selection_apply(&single, side->profile, side->path, error);
+    select_everything(side->profile);
+    return found;
+}
+
+/* Gives each side the values that match in it. */
+static bool divide_selection(const struct diff *diff, const struct selection *selection,
+                             struct selection *divided[DIFF_SIDES], struct error *error)
+{
+    for (enum selector selector = 0; selector < SELECTOR_COUNT; selector++) {
+        VEC_FOREACH (value, selection->values[selector]) {
+            bool found = false;
+            for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
+                if (matches(&diff->sides[side], selector, *value, error)) {
+                    VEC_PUSH(divided[side]->values[selector], *value);
+                    found = true;
+                }
+            }
+            if (!found)
+                return false;
+            error_deinit(error);
+        }
+    }
+    return true;
+}
+
+/* A function or a module may be new or gone, but without threads there is nothing to compare. */
+static bool select_side(struct diff_profile *side, const struct selection *wanted,
+                        const struct selection *found, struct error *error)
+{
+    bool has_functions = true;
+    for (enum selector selector = 0; selector < SELECTOR_COUNT; selector++) {
+        if (!wanted->values[selector].count || found->values[selector].count)
+            continue;
+        if (selector != SELECT_MODULE && selector != SELECT_FUNCTION)
+            return matches(side, selector, wanted->values[selector].items[0], error);
+        has_functions = false;
+    }
+    if (!selection_apply(found, side->profile, side->path, error))
+        return false;
+    VEC_FOREACH (function, side->profile->functions)
+        function->selected &= has_functions;
+    return store_selected_costs(side->store, &side->costs, error);
+}
+
+bool diff_open(struct diff *diff, const char *const paths[DIFF_SIDES],
+               const struct selection *selection, unsigned parts, struct error *error)
+{
+    for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
+        struct store *store = store_open(paths[side], parts | STORE_ARCS, error);
+        if (!store)
+            return false;
+        diff->sides[side] = (struct diff_profile){paths[side], store, store_profile(store)};
+    }
+    SCOPED(selection_deinit) struct selection old = {0};
+    SCOPED(selection_deinit) struct selection new = {0};
+    if (!divide_selection(diff, selection, (struct selection *[]){&old, &new}, error) ||
+        !select_side(&diff->sides[DIFF_OLD], selection, &old, error) ||
+        !select_side(&diff->sides[DIFF_NEW], selection, &new, error))
+        return false;
+    diff_match(diff);
+    diff_measure(diff);
+    return true;
+}
+
+void diff_deinit(struct diff *diff)
+{
+    for (struct diff_profile *side = diff->sides; side < diff->sides + DIFF_SIDES; side++) {
+        store_close(side->store);
+        costs_deinit(&side->costs);
+        vec_deinit(&side->row_by_function);
+    }
+    vec_deinit(&diff->rows);
+    arena_deinit(&diff->strings);
+}
+
+static struct diff_row *row_of(const struct diff *diff, enum diff_side side, uint32_t function)
+{
+    return &diff->rows.items[diff->sides[side].row_by_function.items[function]];
+}
+
+static void add_cost(struct diff_cost *sum, struct diff_cost cost)
+{
+    sum->ran |= cost.ran;
+    sum->calls += cost.calls;
+    sum->samples += cost.samples;
+    sum->self_ns += cost.self_ns;
+    sum->total_ns += cost.total_ns;
+}
+
+static bool is_outlined_piece(const char *symbol)
+{
+    const char *suffixes = symbol + diff_stem_length(symbol);
+    return strstr(suffixes, ".part") || strstr(suffixes, ".cold") || strstr(suffixes, "._omp_fn");
+}
+
+/* Within a row, time that one clone spends in another is in both their totals, and going on into
+ * an outlined piece is no new call. */
+static void discount_inner_arcs(struct diff *diff, enum diff_side side)
+{
+    const struct profile *profile = diff->sides[side].profile;
+    VEC_FOREACH (cost, diff->sides[side].costs.arcs) {
+        const struct arc *arc = &profile->arcs.items[cost->arc];
+        struct diff_row *row = row_of(diff, side, arc->callee);
+        if (arc->caller == arc->callee || row != row_of(diff, side, arc->caller))
+            continue;
+        row->costs[side].total_ns -= cost->ns;
+        if (is_outlined_piece(profile->functions.items[arc->callee].symbol))
+            row->costs[side].calls -= MIN(cost->calls, row->costs[side].calls);
+    }
+}
+
+static void add_side(struct diff *diff, enum diff_side side)
+{
+    const struct diff_profile *input = &diff->sides[side];
+    for (uint32_t id = 0; id < input->profile->functions.count; id++)
+        row_of(diff, side, id)->selected |= input->profile->functions.items[id].selected;
+    VEC_FOREACH (cost, input->costs.functions)
+        add_cost(
+            &row_of(diff, side, cost->function)->costs[side],
+            (struct diff_cost){true, cost->calls, cost->samples, cost->self_ns, cost->total_ns});
+    discount_inner_arcs(diff, side);
+    /* Clones that recurse through each other have been discounted twice. */
+    VEC_FOREACH (cost, input->costs.functions) {
+        struct diff_cost *sum = &row_of(diff, side, cost->function)->costs[side];
+        sum->total_ns = MAX(sum->total_ns, MAX(cost->total_ns, sum->self_ns));
+    }
+}
+
+struct sampling {
+    double cpu_ns, tick_ns;
+};
+
+static struct sampling sampling_of(const struct diff_profile *side)
+{
+    struct sampling sampling = {0};
+    VEC_FOREACH (cost, side->costs.functions)
+        sampling.cpu_ns += (double)cost->self_ns;
+    VEC_FOREACH (process, side->profile->processes)
+        if (process->selected)
+            sampling.tick_ns = fmax(sampling.tick_ns, (double)process->tick_ns);
+    return sampling;
+}
+
+/* The whole is read from a clock, so a part's samples are binomial. One tick more allows for a
+ * function that no sample happened to strike. */
+static double variance(const struct diff_cost *cost, struct sampling sampling)
+{
+    double ns = (double)cost->self_ns;
+    double sample_ns = cost->samples ? ns / (double)cost->samples : sampling.tick_ns;
+    double rest = sampling.cpu_ns > ns ? 1 - ns / sampling.cpu_ns : 0;
+    return sample_ns * ns * rest + sampling.tick_ns * sampling.tick_ns;
+}
+
+static void set_noise(struct diff_row *row, const struct sampling sampling[DIFF_SIDES])
+{
+    double sum = variance(&row->costs[DIFF_OLD], sampling[DIFF_OLD]) +
+                 variance(&row->costs[DIFF_NEW], sampling[DIFF_NEW]);
+    row->noise_ns = (int64_t)fmin(NOISE_WIDTH * sqrt(sum), 0x1p62);
+}
+
+void diff_measure(struct diff *diff)
+{
+    struct sampling sampling[DIFF_SIDES];
+    for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
+        add_side(diff, side);
+        sampling[side] = sampling_of(&diff->sides[side]);
+    }
+    VEC_FOREACH (row, diff->rows) {
+        set_noise(row, sampling);
+        for (enum diff_side side = 0; row->selected && side < DIFF_SIDES; side++) {
+            struct diff_cost cost = row->costs[side];
+            cost.total_ns = 0;
+            add_cost(&diff->total.costs[side], cost);
+        }
+    }
+    set_noise(&diff->total, sampling);
+}
+
+bool diff_time_regressed(const struct diff *diff, const struct diff_row *row, double percent)
+{
+    if (row->name && !strcmp(row->name, PROFILER_FUNCTION))
+        return false;
+    double allowed = percent / 100 * (double)diff->total.costs[DIFF_OLD].self_ns;
+    return (double)diff_self_change(row) > allowed && !diff_is_noise(row);
+}
+
+/* A function that was not counted before may only have been inlined, so it shows in the total. */
+bool diff_calls_regressed(const struct diff *diff, const struct diff_row *row, double percent)
+{
+    uint64_t old = row->costs[DIFF_OLD].calls;
+    return (old || row == &diff->total) &&
+           (double)diff_calls_change(row) * 100 > percent * (double)old;
+}
