@@ -23,6 +23,11 @@ struct member {
     const char *file;
 };
 
+/* The members of a family whose paths have one ending. */
+struct candidates {
+    uint32_t count[DIFF_SIDES], member[DIFF_SIDES];
+};
+
 struct matcher {
     struct diff *diff;
     struct intern module_keys, family_keys, member_keys;
@@ -80,7 +85,7 @@ static void name_modules(struct matcher *matcher, enum diff_side side)
     VEC_FOREACH (module, matcher->diff->sides[side].profile->modules) {
         const char *version = strstr(module->name, ".so.");
         size_t length = version && isdigit((unsigned char)version[4])
-                            ? version + strlen(".so") - module->name
+                            ? (size_t)(version - module->name) + strlen(".so")
                             : strlen(module->name);
         VEC_PUSH(matcher->modules[side], intern_add(&matcher->module_keys, module->name, length));
     }
@@ -163,7 +168,7 @@ static const char *path_ending(const char *path, unsigned components)
 static void pair_by_ending(struct matcher *matcher, unsigned components)
 {
     SCOPED(intern_deinit) struct intern keys = {0};
-    SCOPED(vec_deinit) VEC(struct { uint32_t count[DIFF_SIDES], member[DIFF_SIDES]; }) bins = {0};
+    SCOPED(vec_deinit) VEC(struct candidates) bins = {0};
     VEC_FOREACH (member, matcher->members) {
         const struct family *family = &matcher->families.items[member->family];
         if (member->partner != NO_ID || !family->members[!member->side])
