@@ -4,9 +4,10 @@ CORE := $(BUILD)/obj/libcore.a
 CORE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(shell find base formats analyzer -name '*.c')))
 CLI_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(shell find cli -name '*.c')))
 
-# libbfd's shared library is renamed with each release of binutils, so it is linked statically.
-SFRAME := $(filter /%,$(shell $(CC) -print-file-name=libsframe.a))
-TOOL_LIBS := -l:libbfd.a $(SFRAME) -liberty -ldw -lelf -lsqlite3 -lz -lzstd -lm -pthread
+# STATIC=no links to the system's shared libraries, as distributions prefer.
+STATIC ?= yes
+LIBRARY_FLAGS := $(BUILD)/gen/libraries
+TOOL_LIBS := @$(LIBRARY_FLAGS)
 
 # Files in data/ reach the program as lists of bytes: `#include "data/NAME.inc"` in an initializer.
 EMBEDDED := $(patsubst %,$(BUILD)/gen/%.inc,$(shell find data -type f \
@@ -19,13 +20,17 @@ $(TOOL): $(CLI_OBJECTS) $(CORE)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
 
-$(CORE): $(CORE_OBJECTS)
+$(CORE): $(CORE_OBJECTS) $(LIBRARY_FLAGS)
 	@rm -f $@
-	@$(AR) rcs $@ $^
+	@$(AR) rcs $@ $(CORE_OBJECTS)
 
-$(BUILD)/obj/%.o: %.c | $(EMBEDDED)
+$(BUILD)/obj/%.o: %.c | $(LIBRARY_FLAGS) $(EMBEDDED)
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+
+$(LIBRARY_FLAGS): mk/find-libraries
+	@mkdir -p $(@D)
+	@mk/find-libraries $(STATIC) $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) >$@
 
 $(EMBEDDED): $(BUILD)/gen/%.inc: %
 	@mkdir -p $(@D)

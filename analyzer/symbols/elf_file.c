@@ -2,7 +2,6 @@
 
 #include "formats/cursor.h"
 
-#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <link.h>
 #include <pthread.h>
@@ -79,6 +78,34 @@ char *build_id_text(const unsigned char *bytes, size_t size)
     return text;
 }
 
+static char *build_id_in(Elf_Data *notes)
+{
+    GElf_Nhdr note;
+    size_t name, id;
+    for (size_t next = 0; notes && (next = gelf_getnote(notes, next, &note, &name, &id));) {
+        const unsigned char *bytes = notes->d_buf;
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
+            !memcmp(bytes + name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU))
+            return build_id_text(bytes + id, note.n_descsz);
+    }
+    return NULL;
+}
+
+/* libdw's function for this would bring all of libdwfl and its decompressors into the program. */
+static char *read_build_id(const struct elf_file *file)
+{
+    char *id = NULL;
+    VEC_FOREACH (section, file->sections)
+        if (!id && section->header.sh_type == SHT_NOTE)
+            id = build_id_in(elf_getdata(section->handle, NULL));
+    GElf_Phdr segment;
+    for (int i = 0; !id && !file->sections.count && gelf_getphdr(file->elf, i, &segment); i++)
+        if (segment.p_type == PT_NOTE)
+            id = build_id_in(elf_getdata_rawchunk(file->elf, segment.p_offset, segment.p_filesz,
+                                                  segment.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR));
+    return id;
+}
+
 static bool read_header(struct elf_file *file, struct error *error)
 {
     if (!file->owns_image)
@@ -97,9 +124,7 @@ static bool read_header(struct elf_file *file, struct error *error)
     }
     if (!read_sections(file, error))
         return false;
-    const void *id = NULL;
-    ssize_t size = dwelf_elf_gnu_build_id(file->elf, &id);
-    file->build_id = build_id_text(id, size > 0 ? size : 0);
+    file->build_id = read_build_id(file) ?: xstrdup("");
     return true;
 }
 
