@@ -11,12 +11,17 @@ PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -DMTGPROF_VERSION='"$(VERSION)"' -I. -
 .DELETE_ON_ERROR:
 .PHONY: all clean help
 
+DEPS_GOALS := $(filter deps deps-ci,$(MAKECMDGOALS))
+ifdef DEPS_GOALS
+include mk/deps.mk
+else
 all: tool runtime ## Build the tool and the runtime
 
-include mk/tool.mk $(filter-out mk/tool.mk,$(sort $(wildcard mk/*.mk)))
+include mk/tool.mk $(filter-out mk/tool.mk mk/deps.mk,$(sort $(wildcard mk/*.mk)))
 
 clean: ## Remove everything that was built
 	rm -rf $(BUILD)
 
 help: ## List these targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile mk/*.mk | expand -t 16
+endif

@@ -4,6 +4,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
 .PHONY: test
 test: all $(UNIT_TESTS) ## Run the tests
+	@mk/packages note test
 	@MTGPROF_BUILD=$(BUILD) $(PYTEST) $(TESTS)
 
 $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(CORE)
