@@ -1,7 +1,7 @@
 #include "formats/dump.h"
 
-#include "formats/cursor.h"
 #include "formats/dump_format.h"
+#include "formats/leb128.h"
 
 #include <inttypes.h>
 
@@ -36,19 +36,6 @@ static const char *take_string(struct dump *dump, struct cursor *cursor)
     return arena_string(&dump->strings, (const char *)cursor_take(cursor, length + 1));
 }
 
-static uint64_t take_leb128(struct cursor *cursor)
-{
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint64_t byte = cursor_number(cursor, 1);
-        value |= (byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return value;
-    }
-    cursor->overrun = true;
-    return 0;
-}
-
 static bool is_duration(int64_t nanoseconds)
 {
     return nanoseconds >= 0 && nanoseconds < MAX_NANOSECONDS;
@@ -63,11 +50,11 @@ static bool find_module(const struct dump *dump, uint64_t number, uint32_t *modu
 /* Moves `frame` on from the previous frame to the next. */
 static bool take_frame(const struct dump *dump, struct cursor *cursor, struct dump_address *frame)
 {
-    uint64_t code = take_leb128(cursor), zigzag = code >> DUMP_FRAME_FLAG_BITS;
+    uint64_t code = cursor_leb128(cursor), zigzag = code >> DUMP_FRAME_FLAG_BITS;
     frame->address += zigzag >> 1 ^ -(zigzag & 1);
     frame->interrupted = code & DUMP_FRAME_INTERRUPTED;
     return !(code & DUMP_FRAME_NEW_MODULE) ||
-           find_module(dump, take_leb128(cursor), &frame->module);
+           find_module(dump, cursor_leb128(cursor), &frame->module);
 }
 
 static bool parse_image(struct dump *dump, struct cursor *body)

@@ -34,8 +34,7 @@ static void make_batches(const struct roster *roster, id_vec *starts)
             VEC_PUSH(*starts, entry - roster->threads.items);
             rows = 0;
         }
-        rows += LEAST_ROWS_OF_A_THREAD + entry->costs.functions + entry->costs.arcs +
-                entry->costs.sites + entry->costs.stacks;
+        rows += LEAST_ROWS_OF_A_THREAD + spilled_rows(&entry->costs);
     }
     VEC_PUSH(*starts, roster->threads.count);
 }

@@ -58,7 +58,8 @@ bool intake_thread(struct intake *intake, struct input *input, struct thread thr
     if (input->is_fatal)
         return false;
     HOLD(&intake->lock);
-    roster_thread(&intake->roster, thread, where, &input->losses);
+    roster_thread(&intake->roster, (struct roster_thread){thread, where, input->missing_binaries},
+                  &input->losses);
     return true;
 }
 
@@ -98,6 +99,7 @@ static void read_step(void *context, size_t index, unsigned worker)
     if (index > reading->first_failure)
         return;
     input->index = index;
+    input->missing_binaries = 0;
     input->path = intake->paths.items[index];
     bool is_read = read_input(intake, input, &reading->errors[index]);
     if (!is_read && !input->is_fatal && !intake->options->skip_bad && intake->paths.count > 1)

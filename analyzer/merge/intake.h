@@ -53,6 +53,7 @@ struct input {
     classic_share_vec shares;
     struct costs costs;
     loss_vec losses;
+    size_t missing_binaries;
     bool is_fatal; /* the failure is not the input's, so --skip-bad does not apply */
 };
 

@@ -57,6 +57,7 @@ static uint32_t enrol(struct dump_reading *reading)
             VEC_PUSH(intake->stale, {reading->input->index, run, id});
             return NO_ID;
         }
+        reading->input->missing_binaries += intake->located.items[id].problem.message != NULL;
         VEC_PUSH(reading->modules, intake->located.items[id].resolver_module);
         VEC_PUSH(reading->scope, intake->located.items[id].resolver_module);
     }

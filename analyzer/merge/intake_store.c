@@ -93,6 +93,8 @@ bool intake_store(struct intake *intake, struct input *input, struct error *erro
     SCOPED(translation_deinit) struct translation ids = {0};
     SCOPED(costs_deinit) struct costs stored = {0};
     add_catalogue(intake, profile, &ids);
+    VEC_FOREACH (module, profile->modules)
+        input->missing_binaries += *module->path && !module->pointer_size;
     size_t next_loss = 0;
     for (uint32_t id = 0; id < profile->threads.count; id++) {
         struct thread thread = profile->threads.items[id];

@@ -42,24 +42,24 @@ uint32_t roster_process(struct roster *roster, struct process process)
     return id;
 }
 
-/* Counters and clocks only rise. Of equal snapshots, one that found its binaries has more rows. */
+/* Counters and clocks only rise. Of equal snapshots, the better resolved is kept. */
 static bool supersedes(const struct roster_thread *new, const struct roster_thread *old)
 {
     const struct thread *a = &new->thread, *b = &old->thread;
     int counters = COMPARE(a->cpu_ns, b->cpu_ns) ?: COMPARE(a->calls, b->calls);
     int clocks = COMPARE(a->samples, b->samples) ?: COMPARE(a->wall_ns, b->wall_ns);
-    int rows = COMPARE(new->costs.arcs + new->costs.sites + new->costs.stacks,
-                       old->costs.arcs + old->costs.sites + old->costs.stacks);
-    return (counters ?: clocks ?: rows ?: strcmp(a->name, b->name)) > 0;
+    int detail = COMPARE(old->missing_binaries, new->missing_binaries)
+                     ?: COMPARE(new->costs.sites != 0, old->costs.sites != 0);
+    return (counters ?: clocks ?: detail ?: strcmp(a->name, b->name)) > 0;
 }
 
-void roster_thread(struct roster *roster, struct thread thread, struct spilled costs,
-                   const loss_vec *losses)
+void roster_thread(struct roster *roster, struct roster_thread entry, const loss_vec *losses)
 {
-    uint64_t key[] = {thread.process, thread.serial};
+    uint64_t key[] = {entry.thread.process, entry.thread.serial};
     uint32_t id = intern_add(&roster->thread_keys, key, sizeof key);
-    thread.name = keep_string(roster, thread.name);
-    struct roster_thread entry = {thread, costs, roster->losses.count, losses->count};
+    entry.thread.name = keep_string(roster, entry.thread.name);
+    entry.first_loss = roster->losses.count;
+    entry.loss_count = losses->count;
     if (id < roster->threads.count && !supersedes(&entry, &roster->threads.items[id]))
         return;
     VEC_RESIZE(roster->threads, intern_count(&roster->thread_keys));

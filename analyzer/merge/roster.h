@@ -7,6 +7,7 @@
 struct roster_thread {
     struct thread thread; /* start_function is a draft id */
     struct spilled costs;
+    size_t missing_binaries; /* in the input that it came from */
     size_t first_loss, loss_count;
 };
 
@@ -26,8 +27,7 @@ uint32_t roster_run(struct roster *roster, struct run run);
 /* process.run is an id from roster_run. */
 uint32_t roster_process(struct roster *roster, struct process process);
 /* Of two snapshots of a thread, the later is kept. Only the losses' kinds and counts are read. */
-void roster_thread(struct roster *roster, struct thread thread, struct spilled costs,
-                   const loss_vec *losses);
+void roster_thread(struct roster *roster, struct roster_thread entry, const loss_vec *losses);
 
 /* NO_ID if there is none. */
 uint32_t roster_newest_run(const struct roster *roster);

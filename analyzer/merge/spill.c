@@ -1,11 +1,12 @@
 #include "analyzer/merge/spill.h"
 
+#include "formats/leb128.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
-enum { PARTS = 4 };
+enum { MOST_ROW_BYTES = 3 * LEB128_MOST_BYTES };
 
 static bool cannot_write(const struct spill *spill, struct error *error)
 {
@@ -31,42 +32,71 @@ void spill_deinit(struct spill *spill)
         fclose(TAKE(spill->file));
 }
 
-#define PART(vec) ((struct iovec){(vec).items, (vec).count * sizeof *(vec).items})
-
-/* Returns their total size. */
-static size_t list_parts(const struct costs *costs, struct iovec parts[PARTS])
+/* Returns the end. The rows shrink to a fifth, and fresh page cache costs more than packing does.
+ */
+static unsigned char *pack(unsigned char *end, const struct costs *costs)
 {
-    parts[0] = PART(costs->functions);
-    parts[1] = PART(costs->arcs);
-    parts[2] = PART(costs->sites);
-    parts[3] = PART(costs->stacks);
-    return parts[0].iov_len + parts[1].iov_len + parts[2].iov_len + parts[3].iov_len;
+    VEC_FOREACH (cost, costs->functions)
+        end = leb128_put(leb128_put(leb128_put(end, cost->function), cost->samples), cost->self_ns);
+    VEC_FOREACH (cost, costs->arcs)
+        end = leb128_put(leb128_put(end, cost->arc), cost->calls);
+    VEC_FOREACH (cost, costs->sites)
+        end = leb128_put(leb128_put(leb128_put(end, cost->site), cost->calls), cost->ns);
+    VEC_FOREACH (cost, costs->stacks)
+        end = leb128_put(leb128_put(leb128_put(end, cost->stack), cost->site), cost->samples);
+    return end;
 }
 
 bool spill_write(struct spill *spill, const struct costs *costs, struct spilled *where,
                  struct error *error)
 {
-    struct iovec parts[PARTS];
-    ssize_t size = list_parts(costs, parts);
-    *where = (struct spilled){atomic_fetch_add(&spill->size, size), costs->functions.count,
-                              costs->arcs.count, costs->sites.count, costs->stacks.count};
+    *where = (struct spilled){.functions = costs->functions.count,
+                              .arcs = costs->arcs.count,
+                              .sites = costs->sites.count,
+                              .stacks = costs->stacks.count};
+    SCOPED(free_pointer) unsigned char *bytes = xmalloc(spilled_rows(where) * MOST_ROW_BYTES);
+    where->size = pack(bytes, costs) - bytes;
+    where->offset = atomic_fetch_add(&spill->size, where->size);
     errno = ENOSPC; /* a short write sets none */
-    return pwritev(fileno(spill->file), parts, PARTS, where->offset) == size ||
+    return pwrite(fileno(spill->file), bytes, where->size, where->offset) == where->size ||
            cannot_write(spill, error);
 }
 
-#define SET_COUNT(vec, wanted) (VEC_RESERVE(vec, wanted), (vec).count = (wanted))
+static void unpack(struct cursor *cursor, const struct spilled *where, struct costs *costs)
+{
+    costs_clear(costs);
+    VEC_RESIZE(costs->functions, where->functions);
+    VEC_RESIZE(costs->arcs, where->arcs);
+    VEC_RESIZE(costs->sites, where->sites);
+    VEC_RESIZE(costs->stacks, where->stacks);
+    VEC_FOREACH (cost, costs->functions) {
+        cost->function = cursor_leb128(cursor);
+        cost->samples = cursor_leb128(cursor);
+        cost->self_ns = cursor_leb128(cursor);
+    }
+    VEC_FOREACH (cost, costs->arcs) {
+        cost->arc = cursor_leb128(cursor);
+        cost->calls = cursor_leb128(cursor);
+    }
+    VEC_FOREACH (cost, costs->sites) {
+        cost->site = cursor_leb128(cursor);
+        cost->calls = cursor_leb128(cursor);
+        cost->ns = cursor_leb128(cursor);
+    }
+    VEC_FOREACH (cost, costs->stacks) {
+        cost->stack = cursor_leb128(cursor);
+        cost->site = cursor_leb128(cursor);
+        cost->samples = cursor_leb128(cursor);
+    }
+}
 
 bool spill_read(const struct spill *spill, const struct spilled *where, struct costs *costs,
                 struct error *error)
 {
-    SET_COUNT(costs->functions, where->functions);
-    SET_COUNT(costs->arcs, where->arcs);
-    SET_COUNT(costs->sites, where->sites);
-    SET_COUNT(costs->stacks, where->stacks);
-    struct iovec parts[PARTS];
-    ssize_t size = list_parts(costs, parts);
+    SCOPED(free_pointer) unsigned char *bytes = xmalloc(where->size);
     errno = EIO;
-    return preadv(fileno(spill->file), parts, PARTS, where->offset) == size ||
-           cannot_write(spill, error);
+    if (pread(fileno(spill->file), bytes, where->size, where->offset) != where->size)
+        return cannot_write(spill, error);
+    unpack(&(struct cursor){bytes, where->size}, where, costs);
+    return true;
 }

@@ -14,15 +14,21 @@ struct spill {
 };
 
 struct spilled {
-    uint64_t offset;
+    int64_t offset, size;
     uint32_t functions, arcs, sites, stacks;
 };
+
+static inline size_t spilled_rows(const struct spilled *where)
+{
+    return (size_t)where->functions + where->arcs + where->sites + where->stacks;
+}
 
 /* The file has no name and lies beside the store, as a temporary folder may be held in memory. */
 bool spill_init(struct spill *spill, const char *beside, struct error *error);
 /* Accepts {0}. */
 void spill_deinit(struct spill *spill);
 
+/* Keeps only what can be recorded: calls, samples, and the self times of classic files. */
 bool spill_write(struct spill *spill, const struct costs *costs, struct spilled *where,
                  struct error *error);
 bool spill_read(const struct spill *spill, const struct spilled *where, struct costs *costs,

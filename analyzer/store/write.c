@@ -69,9 +69,10 @@ static void begin(struct store_writer *writer)
     /* With the full path, SQLite cannot take the name for a URI. */
     SCOPED(free_pointer) char *path = lrealpath(writer->output.temporary);
     SCOPED(free_pointer)
-    char *settings = xasprintf("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
-                               "PRAGMA application_id = %d; PRAGMA user_version = %d",
-                               STORE_APPLICATION_ID, STORE_VERSION);
+    char *settings = xasprintf(
+        "PRAGMA page_size = 8192; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
+        "PRAGMA application_id = %d; PRAGMA user_version = %d",
+        STORE_APPLICATION_ID, STORE_VERSION);
     writer->status = sqlite3_open_v2(path, &writer->database,
                                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, "unix-none");
     execute(writer, settings);
