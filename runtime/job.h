@@ -12,5 +12,5 @@ struct job {
 };
 
 /* False outside a parallel job, as for a plain command in a batch script. `environment` is like
- * environ and may be null. It allocates nothing and keeps no descriptor, but may change errno. */
+ * environ and may be null. It needs no part of libc to be ready. */
 __attribute__((visibility("hidden"))) bool job_identify(char *const *environment, struct job *job);
