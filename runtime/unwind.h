@@ -2,7 +2,7 @@
 /* Walks the interrupted thread's stack from inside a signal handler.
  *
  * It follows DWARF call frame information, and the frame pointer where there is none. It takes no
- * lock, allocates nothing, leaves errno alone and uses under 1 KB of stack. Its one system call is
+ * lock, allocates nothing, leaves errno alone and uses about 1 KB of stack. Its one system call is
  * rt_sigprocmask, and its one call into libc is _dl_find_object. */
 #pragma once
 

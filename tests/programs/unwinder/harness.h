@@ -1,0 +1,18 @@
+/* For programs that link the unwinder alone and give it contexts of their own. */
+#pragma once
+
+#include "common.h"
+#include "runtime/unwind.h"
+
+static uint64_t unwinder_memory[UNWIND_MEMORY_SIZE / sizeof(uint64_t)], frames[UNWIND_MAX_DEPTH];
+
+static inline struct unwind_result walk(const ucontext_t *context)
+{
+    return unwind((struct unwinder *)unwinder_memory, context, frames);
+}
+
+static inline void handle(int number, void (*handler)(int, siginfo_t *, void *), int flags)
+{
+    struct sigaction action = {.sa_sigaction = handler, .sa_flags = SA_SIGINFO | flags};
+    REQUIRE(sigaction(number, &action, NULL) == 0);
+}
