@@ -18,8 +18,9 @@ static uint64_t peek(struct tables *tables, uint64_t address, unsigned size)
 
 #if defined(__x86_64__)
 
-enum { CALL = 0xe8, INDIRECT = 0xff, CALL_SLOT = 0x15ff, JUMP_SLOT = 0x25ff, BND = 0xf2 };
-enum { MAX_PUSHES = 8, STUB_SIZE = 16, USER_CODE_SEGMENT = 0x33 };
+enum { PUSH = 0x68, CALL = 0xe8, JUMP = 0xe9, BND = 0xf2, INDIRECT = 0xff };
+enum { CALL_SLOT = 0x15ff, JUMP_SLOT = 0x25ff, PUSH_SLOT = 0x35ff }; /* through the GOT */
+enum { MAX_PUSHES = 8, USER_CODE_SEGMENT = 0x33 };
 #define ENDBR64 0xfa1e0ff3
 
 static bool is_signal_context(struct stack *stack, uint64_t context, uint64_t fp)
@@ -87,26 +88,35 @@ static bool returns_from(struct tables *tables, uint64_t address, uint64_t pc, b
 {
     if (!has_tables(tables, address - 1))
         return false;
-    if (is_topmost && skip_stub(tables, pc) != pc)
-        return true;
     uint64_t operand = operand_before(tables, address);
-    if (peek(tables, address - 5, 1) == CALL) {
-        uint64_t entry = skip_stub(tables, operand);
-        bool is_being_bound = entry > operand && entry - operand < STUB_SIZE;
-        return is_being_bound || pc - operand < STUB_SIZE || leads_to(tables, entry, pc);
-    }
+    if (peek(tables, address - 5, 1) == CALL)
+        return leads_to(tables, skip_stub(tables, operand), pc);
     if (peek(tables, address - 6, 2) == CALL_SLOT)
         return leads_to(tables, peek(tables, operand, 8), pc);
     return is_topmost && follows_indirect_call(tables, address);
 }
 
+/* How many words the PLT has pushed at this instruction, or -1 if it is none of a PLT's. */
+static int pushed_by_stub(struct tables *tables, uint64_t pc)
+{
+    unsigned first = peek(tables, pc, 1), both = peek(tables, pc, 2);
+    if (both == JUMP_SLOT && peek(tables, pc - 6, 2) == PUSH_SLOT)
+        return 2;
+    if (both == PUSH_SLOT || (first == JUMP && peek(tables, pc - 5, 1) == PUSH))
+        return 1;
+    bool is_unbound = first == PUSH && peek(tables, pc + 5, 1) == JUMP;
+    return is_unbound || skip_stub(tables, pc) != pc ? 0 : -1;
+}
+
 bool step_from_leaf(struct frame *frame, struct stack *stack, struct tables *tables)
 {
+    int known_pushes = pushed_by_stub(tables, frame->pc);
     uint64_t at = frame->registers[UNWIND_SP], fp = frame->registers[UNWIND_FP], word;
     bool is_topmost = true;
-    for (unsigned i = 0; i < MAX_PUSHES && at != fp && stack_read(stack, at, &word); i++) {
+    for (int i = 0; i < MAX_PUSHES && at != fp && stack_read(stack, at, &word); i++) {
         at += sizeof word;
-        if (returns_from(tables, word, frame->pc, is_topmost)) {
+        if (known_pushes < 0 ? returns_from(tables, word, frame->pc, is_topmost)
+                             : i == known_pushes) {
             frame->registers[UNWIND_RA] = word;
             frame->registers[UNWIND_SP] = at;
             return true;
