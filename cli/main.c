@@ -18,7 +18,7 @@ static const struct command {
 
     /* {"annotate", annotate_main, "Show a function's source lines with time and calls"}, */
 
-    /* {"diff", diff_main, "Compare two profiles"}, */
+    {"diff", diff_main, "Compare two profiles"},
 
     /* {"export", export_main, "Write HTML, pprof, callgrind, folded, dot or gmon"}, */
 
