@@ -117,18 +117,25 @@ void classic_share_out(const struct classic *classic, const struct gmon_histogra
         share_bin(&sharing, bin);
 }
 
+void classic_share_out_grid(const struct classic *classic, const struct gmon_grid *grid,
+                            const struct code_range *ranges, size_t range_count,
+                            classic_share_vec *shares)
+{
+    struct sharing sharing = start_sharing(classic, ranges, range_count, shares);
+    for (uint32_t i = 0; i < grid->shape.bin_count; i++)
+        if (grid->counts[i])
+            share_bin(&sharing, gmon_bin_at(&grid->shape, i, grid->counts[i]));
+}
+
 static void add_grid_as_points(const struct classic *classic, const struct gmon_grid *grid,
                                struct gmon_sum *sum)
 {
     SCOPED(vec_deinit) classic_share_vec shares = {0};
-    struct sharing sharing = start_sharing(classic, NULL, 0, &shares);
-    for (uint32_t i = 0; i < grid->shape.bin_count; i++)
-        if (grid->counts[i])
-            share_bin(&sharing, gmon_bin_at(&grid->shape, i, grid->counts[i]));
+    classic_share_out_grid(classic, grid, NULL, 0, &shares);
     VEC_FOREACH (share, shares) {
         struct code_range range = {share->address, share->address + 1};
         if (share->range != NO_ID)
-            range = sharing.ranges[share->range];
+            range = classic->functions.items[share->range];
         gmon_sum_add_time(sum, share->address, range.start, range.end,
                           share->samples / grid->shape.rate);
     }

@@ -32,6 +32,10 @@ typedef VEC(struct classic_share) classic_share_vec;
 void classic_share_out(const struct classic *classic, const struct gmon_histogram *histogram,
                        const struct code_range *ranges, size_t range_count,
                        classic_share_vec *shares);
+/* The same for a sum of histograms. */
+void classic_share_out_grid(const struct classic *classic, const struct gmon_grid *grid,
+                            const struct code_range *ranges, size_t range_count,
+                            classic_share_vec *shares);
 
 struct classic_site {
     uint64_t address;        /* inside the caller, and inside the call where that was found */
