@@ -22,7 +22,7 @@ static const struct command {
 
     /* {"export", export_main, "Write HTML, pprof, callgrind, folded, dot or gmon"}, */
 
-    /* {"gprof", gprof_main, "Act as GNU gprof"}, */
+    {"gprof", gprof_main, "Act as GNU gprof"},
 
     {0},
 };

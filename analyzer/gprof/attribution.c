@@ -1,0 +1,136 @@
+/* Gives the samples, calls and basic blocks of classic files to entries. */
+#include "analyzer/gprof/job.h"
+#include "analyzer/symbols/branches.h"
+
+#include <sys/param.h>
+
+typedef VEC(struct code_range) range_vec;
+
+static uint32_t entry_at(const struct code_map *map, uint64_t address)
+{
+    size_t at = map_find(map, address);
+    return at == NO_ID ? map->unknown : map->entries.items[at];
+}
+
+static uint32_t function_at(const struct code_map *map, uint64_t address)
+{
+    size_t at = map_find(map, address);
+    return at == NO_ID ? map->unknown : map->functions.items[at];
+}
+
+/* Samplers halve an address before they scale it, and gprof divides a bin in the same units: the
+ * two bytes around an odd boundary go to the code that starts there. */
+static range_vec in_even_units(const struct code_map *map)
+{
+    range_vec even = {0};
+    VEC_RESERVE(even, map->ranges.count);
+    VEC_FOREACH (range, map->ranges) {
+        uint64_t start = range->start & ~UINT64_C(1);
+        if (even.count)
+            even.items[even.count - 1].end = MIN(even.items[even.count - 1].end, start);
+        VEC_PUSH(even, {start, MAX(range->end, range->end + range->end % 2)});
+    }
+    return even;
+}
+
+static bool has_even_bins(const struct gmon_histogram *shape)
+{
+    return shape->low % 2 == 0 && shape->high - shape->low >= 2 * (uint64_t)shape->bin_count;
+}
+
+static void add_grid(struct gprof_job *job, const struct gmon_grid *grid, const range_vec *even)
+{
+    SCOPED(vec_deinit) classic_share_vec shares = {0};
+    classic_share_out_grid(job->classic, grid,
+                           has_even_bins(&grid->shape) ? even->items : job->map.ranges.items,
+                           job->map.ranges.count, &shares);
+    double scale = (double)job->tables->rate / grid->shape.rate;
+    VEC_FOREACH (share, shares)
+        job_add_samples(
+            job, share->range == NO_ID ? job->map.unknown : job->map.entries.items[share->range],
+            share->samples * scale);
+}
+
+void attribute_samples(struct gprof_job *job)
+{
+    if (!job->sum.grids.count)
+        return;
+    const struct gmon_histogram *first = &job->sum.grids.items[0].shape;
+    job->tables->rate = first->rate;
+    job->tables->unit = job->sum.unit;
+    job->tables->bin_bytes = MAX(1, (first->high - first->low) / 2 / MAX(1, first->bin_count) * 2);
+    SCOPED(vec_deinit) range_vec even = in_even_units(&job->map);
+    VEC_FOREACH (grid, job->sum.grids)
+        add_grid(job, grid, &even);
+}
+
+/* Where the recorded address is in the right function, its line is the one that gprof shows. */
+static uint32_t find_caller(struct gprof_job *job, struct gmon_arc arc)
+{
+    if (job->foreign_symbols)
+        return entry_at(&job->map, arc.from);
+    uint64_t call = classic_find_site(job->classic, arc).address;
+    bool agrees = function_at(&job->map, call) == function_at(&job->map, arc.from);
+    return entry_at(&job->map, agrees ? arc.from : call);
+}
+
+void attribute_calls(struct gprof_job *job)
+{
+    size_t kept = 0;
+    VEC_FOREACH (arc, job->sum.arcs) {
+        uint32_t caller = find_caller(job, *arc), callee = function_at(&job->map, arc->self);
+        if (!rules_keep_arc(&job->rules, caller, callee))
+            continue;
+        job_add_arc(job, caller, callee, arc->count);
+        job->sum.arcs.items[kept++] = *arc;
+    }
+    job->sum.arcs.count = kept;
+}
+
+static int compare_blocks(const void *left, const void *right)
+{
+    const struct gmon_block *a = left, *b = right;
+    return COMPARE(a->address, b->address);
+}
+
+void attribute_blocks(struct gprof_job *job)
+{
+    struct gprof_tables *tables = job->tables;
+    VEC_FOREACH (block, job->sum.blocks)
+        if (map_find(&job->map, block->address) != NO_ID)
+            VEC_PUSH(tables->blocks, *block);
+    VEC_SORT(tables->blocks, compare_blocks);
+    VEC_FOREACH (block, tables->blocks) {
+        struct gprof_slice *slice =
+            &tables->entries.items[entry_at(&job->map, block->address)].blocks;
+        if (!slice->count++)
+            slice->first = block - tables->blocks.items;
+    }
+}
+
+static void add_static_call(struct gprof_job *job, const struct branch *branch)
+{
+    if (!branch->is_call || branch->form != BRANCH_DIRECT)
+        return;
+    uint32_t callee = function_at(&job->map, branch->target);
+    const struct gprof_entry *entry = &job->tables->entries.items[callee];
+    if (entry->address == branch->target && !entry->is_fragment)
+        job_add_arc(job, entry_at(&job->map, branch->address), callee, 0);
+}
+
+void add_static_calls(struct gprof_job *job)
+{
+    const struct binary *binary = job->result->binary;
+    if (job->foreign_symbols || !binary_can_decode(binary)) {
+        JOB_WARN(job, "-c has no effect: the code of %s cannot be searched for these calls",
+                 binary_info(binary)->path);
+        return;
+    }
+    SCOPED(vec_deinit) branch_vec branches = {0};
+    VEC_FOREACH (range, job->map.ranges) {
+        branches.count = 0;
+        binary_branches(binary, *range, &branches);
+        VEC_FOREACH (branch, branches)
+            add_static_call(job, branch);
+    }
+}

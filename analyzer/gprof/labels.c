@@ -1,0 +1,77 @@
+/* The names that the tables print. Each is made once, and only if some row shows it. */
+#include "analyzer/gprof/job.h"
+#include "base/parallel.h"
+#include "formats/text.h"
+
+#include <inttypes.h>
+
+/* Enough demangling to be worth a thread. */
+enum { ENTRIES_IN_STEP = 1024 };
+
+struct labelling {
+    const struct gprof_job *job;
+    id_vec shown;
+};
+
+static char *with_position(const struct gprof_job *job, const struct gprof_entry *entry,
+                           const char *name)
+{
+    const char *file = gprof_file_name(&job->tables->layout, entry->file);
+    if (job->tables->layout.by_line)
+        return xasprintf("%s (%s:%u @ %" PRIx64 ")", name, file, entry->line, entry->address);
+    return xasprintf("%s (%s:%u)", name, file, entry->line);
+}
+
+static char *make_label(const struct gprof_job *job, const struct gprof_entry *entry)
+{
+    if (!entry->symbol)
+        return xasprintf("<cycle %u>", entry->cycle);
+    SCOPED(free_pointer)
+    char *label = demangle_as(entry->symbol, job->request->demangling);
+    if (entry->file && (job->tables->layout.by_line || job->request->inline_file_names)) {
+        SCOPED(free_pointer) char *name = label;
+        label = with_position(job, entry, name);
+    }
+    return text_is_printable(label) ? TAKE(label) : text_printable(label);
+}
+
+static void label_some(void *context, size_t step, unsigned worker)
+{
+    (void)worker;
+    const struct labelling *labelling = context;
+    size_t end = (step + 1) * ENTRIES_IN_STEP;
+    for (size_t i = step * ENTRIES_IN_STEP; i < end && i < labelling->shown.count; i++) {
+        struct gprof_entry *entry =
+            &labelling->job->tables->entries.items[labelling->shown.items[i]];
+        entry->label = make_label(labelling->job, entry);
+    }
+}
+
+static void mark_rows(const id_vec *rows, bool *is_shown)
+{
+    VEC_FOREACH (id, *rows)
+        is_shown[*id] = true;
+}
+
+static id_vec find_shown(const struct gprof_tables *tables)
+{
+    SCOPED(free_pointer) bool *is_shown = xcalloc(tables->entries.count, sizeof *is_shown);
+    mark_rows(&tables->flat, is_shown);
+    mark_rows(&tables->graph, is_shown);
+    mark_rows(&tables->index, is_shown);
+    for (size_t i = 0; tables->graph.count && i < tables->arcs.count; i++)
+        is_shown[tables->arcs.items[i].caller] = is_shown[tables->arcs.items[i].callee] = true;
+    id_vec shown = {0};
+    for (size_t id = 0; id < tables->entries.count; id++)
+        if (is_shown[id])
+            VEC_PUSH(shown, id);
+    return shown;
+}
+
+void label_entries(struct gprof_job *job)
+{
+    struct labelling labelling = {job, find_shown(job->tables)};
+    size_t steps = (labelling.shown.count + ENTRIES_IN_STEP - 1) / ENTRIES_IN_STEP;
+    parallel_for(steps, parallel_cores(), label_some, &labelling);
+    vec_deinit(&labelling.shown);
+}

@@ -1,0 +1,124 @@
+/* Sums the classic files, and writes that sum.
+ *
+ * Slices of the file list are summed apart, on all cores, and then joined in order. So arcs keep
+ * their order of first appearance, which breaks ties in the call graph. */
+#include "analyzer/gprof/job.h"
+#include "base/parallel.h"
+
+#include <sys/param.h>
+
+/* Fewer files than this do not pay for a second set of bins. */
+enum { LEAST_FILES_IN_SLICE = 8 };
+
+struct slice {
+    size_t first_file, end_file;
+    struct gmon_sum sum;
+    const char *histogram_path; /* of one of its files that has a histogram */
+    struct error error;
+};
+
+struct summing {
+    const struct gprof_job *job;
+    VEC(struct slice) slices;
+};
+
+static void summing_deinit(struct summing *summing)
+{
+    VEC_FOREACH (slice, summing->slices) {
+        gmon_sum_deinit(&slice->sum);
+        error_deinit(&slice->error);
+    }
+    vec_deinit(&summing->slices);
+}
+
+static struct gmon_target target_of(const struct gprof_job *job)
+{
+    const struct binary_info *info = binary_info(job->result->binary);
+    return (struct gmon_target){info->pointer_size, info->big_endian};
+}
+
+static bool check_symbols(const struct gprof_job *job, const struct gmon *gmon, struct error *error)
+{
+    const struct binary_info *info = binary_info(job->result->binary);
+    /* LD_PROFILE sees only calls to exported functions, and a stripped library still names those.
+     */
+    if (!info->is_stripped || job->request->symbol_list || gmon->kind == GMON_LD_PROFILE)
+        return true;
+    error_set(error, "%s: has no symbols", info->path);
+    return error_set_cure(error,
+                          "name the copy that was not stripped, or give its nm output to -S");
+}
+
+static bool read_profile(const struct gprof_job *job, const char *path, byte_vec *bytes,
+                         struct gmon *gmon, struct error *error)
+{
+    enum gmon_kind kind = job->request->kind;
+    if (!file_read(path, bytes, error))
+        return false;
+    if (job->foreign_symbols)
+        return gmon_parse(gmon, path, bytes->items, bytes->count, target_of(job), kind, error);
+    return classic_read(job->classic, gmon, path, bytes, kind, error) &&
+           check_symbols(job, gmon, error);
+}
+
+static void sum_slice(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    const struct summing *summing = context;
+    struct slice *slice = &summing->slices.items[index];
+    SCOPED(vec_deinit) byte_vec bytes = {0};
+    SCOPED(gmon_deinit) struct gmon gmon = {0};
+    for (size_t file = slice->first_file; file < slice->end_file; file++) {
+        const char *path = summing->job->request->profiles.items[file];
+        if (!read_profile(summing->job, path, &bytes, &gmon, &slice->error) ||
+            !gmon_sum_add(&slice->sum, &gmon, path, &slice->error))
+            return;
+        if (gmon.histograms.count)
+            slice->histogram_path = path;
+        summing->job->result->files.items[file] = (struct gprof_file_info){
+            path, gmon.version, gmon.histograms.count, gmon.arcs.count, gmon.block_records};
+    }
+}
+
+static bool join_slices(struct gprof_job *job, struct summing *summing, struct error *error)
+{
+    VEC_FOREACH (slice, summing->slices) {
+        if (slice->error.message) {
+            *error = slice->error;
+            slice->error = (struct error){0};
+            return false;
+        }
+        if (slice == summing->slices.items) {
+            job->sum = slice->sum;
+            slice->sum = (struct gmon_sum){0};
+        } else if (!gmon_sum_merge(&job->sum, &slice->sum, slice->histogram_path, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool sum_profiles(struct gprof_job *job, struct error *error)
+{
+    size_t files = job->request->profiles.count;
+    size_t count = MAX(1, MIN(parallel_cores(), files / LEAST_FILES_IN_SLICE));
+    SCOPED(summing_deinit) struct summing summing = {job};
+    for (size_t i = 0; i < count; i++)
+        VEC_PUSH(summing.slices, {files * i / count, files * (i + 1) / count});
+    VEC_RESIZE(job->result->files, files);
+    parallel_for(count, count, sum_slice, &summing);
+    if (!join_slices(job, &summing, error))
+        return false;
+    job->has_samples = job->sum.grids.count;
+    job->has_arcs = job->sum.arcs.count;
+    return true;
+}
+
+bool write_sum(struct gprof_job *job, struct error *error)
+{
+    SCOPED(output_deinit) struct output output = {0};
+    enum gmon_kind kind = job->request->kind == GMON_ANY ? GMON_TAGGED : job->request->kind;
+    return output_init(&output, GPROF_SUM_FILE, error) &&
+           classic_write_sum(job->classic, &job->sum, kind, output.stream, error) &&
+           output_commit(&output, error);
+}

@@ -1,0 +1,198 @@
+/* Makes entries and arcs from dumps and stores: all their threads, processes and modules as one.
+ * A function's entry has the function's id, and the entries of lines come after those. */
+#include "analyzer/gprof/job.h"
+#include "analyzer/merge/merge.h"
+#include "analyzer/store/store.h"
+#include "base/parallel.h"
+#include "formats/dump.h"
+
+#include <fcntl.h>
+#include <libgen.h>
+#include <math.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum input_kind { INPUT_OTHER, INPUT_STORE, INPUT_DUMPS };
+
+static enum input_kind kind_of(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status))
+        return INPUT_OTHER;
+    if (S_ISDIR(status.st_mode))
+        return INPUT_DUMPS;
+    /* A look into a pipe would take the bytes from its reader. */
+    int descriptor = S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (descriptor < 0)
+        return INPUT_OTHER;
+    unsigned char start[STORE_HEADER_SIZE];
+    ssize_t size = read(descriptor, start, sizeof start);
+    close(descriptor);
+    if (size > 0 && store_has_magic(start, size))
+        return INPUT_STORE;
+    return size > 0 && dump_has_magic(start, size) ? INPUT_DUMPS : INPUT_OTHER;
+}
+
+bool gprof_is_recorded(const char *path)
+{
+    return kind_of(path) != INPUT_OTHER;
+}
+
+static bool read_store(struct gprof_job *job, const char *path, struct error *error)
+{
+    job->result->store = store_open(path, STORE_ALL, error);
+    return job->result->store && store_selected_costs(job->result->store, &job->costs, error);
+}
+
+static bool merge_into(struct gprof_job *job, const char *store, struct error *error)
+{
+    const struct gprof_request *request = job->request;
+    SCOPED(free_pointer) char *executable = xstrdup(request->executable ?: ".");
+    const char *folder = dirname(executable);
+    struct merge_options options = {store, request->profiles, request->executable,
+                                    .search.folders = {&folder, 1}, .jobs = parallel_cores()};
+    SCOPED(merge_result_deinit) struct merge_result merged = {0};
+    bool done = merge(&options, &merged, error);
+    VEC_FOREACH (warning, merged.warnings)
+        JOB_WARN(job, "%s", *warning);
+    return done;
+}
+
+bool load_recorded(struct gprof_job *job, struct error *error)
+{
+    const string_vec *profiles = &job->request->profiles;
+    if (profiles->count == 1 && kind_of(profiles->items[0]) == INPUT_STORE)
+        return read_store(job, profiles->items[0], error);
+    SCOPED(free_pointer) char *folder = xasprintf("%smtgprof-XXXXXX", choose_tmpdir());
+    if (!mkdtemp(folder)) {
+        error_set_errno(error, "%s: cannot create", folder);
+        return error_set_cure(error, "set TMPDIR to a writable folder");
+    }
+    SCOPED(free_pointer) char *store = xasprintf("%s/merged.db", folder);
+    bool done = merge_into(job, store, error) && read_store(job, store, error);
+    unlink(store);
+    rmdir(folder);
+    return done;
+}
+
+/* The shortest sampling period sets the rate; stacks speak for the time only if all have them. */
+static void describe_sampling(struct gprof_tables *tables, const struct profile *profile)
+{
+    tables->bin_bytes = 1;
+    tables->layout.measured = !tables->layout.by_line;
+    int64_t tick_ns = INT64_MAX;
+    VEC_FOREACH (process, profile->processes) {
+        tables->layout.measured &= !process->estimated;
+        if (process->tick_ns > 0)
+            tick_ns = MIN(tick_ns, process->tick_ns);
+    }
+    if (tick_ns != INT64_MAX)
+        tables->rate = MAX(1, lround(1 / SECONDS(tick_ns)));
+}
+
+static const char *path_of(const struct profile *profile, uint32_t file)
+{
+    return file == NO_ID ? NULL : profile->files.items[file].path;
+}
+
+static const char *symbol_of(struct gprof_job *job, const struct profile *profile,
+                             const struct function *function)
+{
+    if (strcmp(function->name, UNKNOWN_FUNCTION) != 0)
+        return function->symbol;
+    const char *module = profile->modules.items[function->module].name;
+    SCOPED(free_pointer) char *name = xasprintf("[unknown in %s]", module);
+    return *module == '[' ? function->symbol : arena_string(&job->result->strings, name);
+}
+
+/* The sites of one line, which are neighbours, share an entry: the function's own if it starts
+ * there. */
+static void make_line_entries(struct gprof_job *job, const struct profile *profile)
+{
+    struct gprof_tables *tables = job->tables;
+    VEC_FOREACH (site, profile->sites) {
+        const struct function *function = &profile->functions.items[site->function];
+        uint32_t id = tables->entries.count;
+        if (site->file == NO_ID || (site->file == function->file && site->line == function->line))
+            id = site->function;
+        else if (site > profile->sites.items && site[-1].function == site->function &&
+                 site[-1].file == site->file && site[-1].line == site->line)
+            id--;
+        else
+            VEC_PUSH(tables->entries,
+                     {site->inlined ?: function->symbol, NULL, path_of(profile, site->file),
+                      site->line, NO_ID, function->address});
+        VEC_PUSH(job->site_entries, id);
+    }
+}
+
+void make_recorded_entries(struct gprof_job *job)
+{
+    const struct profile *profile = store_profile(job->result->store);
+    describe_sampling(job->tables, profile);
+    VEC_FOREACH (function, profile->functions)
+        VEC_PUSH(job->tables->entries,
+                 {symbol_of(job, profile, function), NULL, path_of(profile, function->file),
+                  function->line, NO_ID, function->address, .is_function = true,
+                  .is_fragment = *function->name == '['});
+    if (job->tables->layout.by_line)
+        make_line_entries(job, profile);
+}
+
+/* What a function's or an arc's lines do not account for stays with the function. */
+struct remainders {
+    VEC(int64_t) ns; /* by function */
+    struct intern pairs;
+    VEC(uint64_t) placed_calls; /* by pair of caller and callee */
+};
+
+static uint64_t *placed_calls(struct remainders *left, uint32_t caller, uint32_t callee)
+{
+    uint32_t pair[] = {caller, callee}, id = intern_add(&left->pairs, pair, sizeof pair);
+    VEC_RESIZE(left->placed_calls, intern_count(&left->pairs));
+    return &left->placed_calls.items[id];
+}
+
+static void add_calls(struct gprof_job *job, uint32_t caller, uint32_t callee, uint64_t calls)
+{
+    if ((calls || job->tables->layout.measured) && rules_keep_arc(&job->rules, caller, callee))
+        job_add_arc(job, caller, callee, calls);
+}
+
+static void attribute_sites(struct gprof_job *job, const struct profile *profile,
+                            struct remainders *left)
+{
+    VEC_FOREACH (cost, job->costs.sites) {
+        const struct site *site = &profile->sites.items[cost->site];
+        uint32_t entry = job->site_entries.items[cost->site];
+        if (site->callee == NO_ID) {
+            job_add_samples(job, entry, SECONDS(cost->ns) * job->tables->rate);
+            left->ns.items[site->function] -= cost->ns;
+        } else {
+            add_calls(job, entry, site->callee, cost->calls);
+            *placed_calls(left, site->function, site->callee) += cost->calls;
+        }
+    }
+}
+
+void attribute_recorded(struct gprof_job *job)
+{
+    const struct profile *profile = store_profile(job->result->store);
+    struct remainders left = {0};
+    VEC_RESIZE(left.ns, profile->functions.count);
+    if (job->tables->layout.by_line)
+        attribute_sites(job, profile, &left);
+    VEC_FOREACH (cost, job->costs.functions)
+        job_add_samples(job, cost->function,
+                        SECONDS(MAX(0, cost->self_ns + left.ns.items[cost->function])) *
+                            job->tables->rate);
+    VEC_FOREACH (cost, job->costs.arcs) {
+        const struct arc *arc = &profile->arcs.items[cost->arc];
+        uint64_t placed = *placed_calls(&left, arc->caller, arc->callee);
+        add_calls(job, arc->caller, arc->callee, cost->calls - MIN(cost->calls, placed));
+    }
+    vec_deinit(&left.ns);
+    intern_deinit(&left.pairs);
+    vec_deinit(&left.placed_calls);
+}
