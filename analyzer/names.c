@@ -105,6 +105,33 @@ char *name_without(const char *name, unsigned parts, char *buffer)
     return buffer;
 }
 
+char *name_abbreviate(char *name)
+{
+    static const struct {
+        const char *long_form, *short_form;
+    } forms[] = {
+        {"__cxx11::", ""},
+        {"__1::", ""},
+        {"[abi:cxx11]", ""},
+        {"(anonymous namespace)::", ""},
+        {"basic_string<char, std::char_traits<char>, std::allocator<char> >", "string"},
+        {"basic_string_view<char, std::char_traits<char> >", "string_view"},
+        {", std::char_traits<char> >", ">"},
+        {" >", ">"},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(forms) && strpbrk(name, ":[<"); i++) {
+        char *out = name;
+        const char *rest = name;
+        for (const char *found; (found = strstr(rest, forms[i].long_form));) {
+            memmove(out, rest, found - rest);
+            out = mempcpy(out + (found - rest), forms[i].short_form, strlen(forms[i].short_form));
+            rest = found + strlen(forms[i].long_form);
+        }
+        memmove(out, rest, strlen(rest) + 1);
+    }
+    return name;
+}
+
 const char *process_name(const struct process *process)
 {
     return lbasename(process->executable);

@@ -15,6 +15,9 @@ enum name_part {
  */
 char *name_without(const char *name, unsigned parts, char *buffer);
 
+/* Spells the standard library's strings and the like as programmers do, in place. */
+char *name_abbreviate(char *name);
+
 /* The base name of its executable. */
 const char *process_name(const struct process *process);
 

@@ -36,3 +36,16 @@ int64_t parse_integer(struct argp_state *state, const char *option, const char *
                    option, least, most, text);
     return number;
 }
+
+unsigned parse_choice(struct argp_state *state, const char *option, const char *text,
+                      const char *const *choices)
+{
+    SCOPED(free_pointer) char *list = xstrdup("");
+    for (unsigned i = 0; choices[i]; i++) {
+        if (!strcmp(text, choices[i]))
+            return i;
+        list = reconcat(list, list, !i ? "" : choices[i + 1] ? ", " : " or ", choices[i], NULL);
+    }
+    argp_error(state, "%s takes %s, not '%s'", option, list, text);
+    return 0;
+}

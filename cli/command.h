@@ -29,3 +29,7 @@ int fail(struct error *error);
 /* An option's whole number; anything else, or one out of range, ends with EXIT_USAGE. */
 int64_t parse_integer(struct argp_state *state, const char *option, const char *text, int64_t least,
                       int64_t most);
+
+/* The index of an option's word among `choices`, which null ends; another ends with EXIT_USAGE. */
+unsigned parse_choice(struct argp_state *state, const char *option, const char *text,
+                      const char *const *choices);

@@ -11,16 +11,12 @@ enum { KEY_FORMAT = 0x5f00, USUAL_WIDTH = 80, NARROWEST_WIDTH = 20, INDENT = 2 }
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-    static const char *const names[] = {
-        [TABLE_TEXT] = "text", [TABLE_CSV] = "csv", [TABLE_JSON] = "json"};
     struct display *display = state->input;
     if (key != KEY_FORMAT)
         return ARGP_ERR_UNKNOWN;
-    for (display->format = 0; display->format < ARRAY_SIZE(names); display->format++)
-        if (!strcmp(argument, names[display->format]))
-            return 0;
-    argp_error(state, "--format takes text, csv or json, not '%s'", argument);
-    return EINVAL;
+    display->format =
+        parse_choice(state, "--format", argument, (const char *[]){"text", "csv", "json", NULL});
+    return 0;
 }
 
 const struct argp display_argp = {
@@ -37,6 +33,18 @@ struct display standard_display(void)
     return (struct display){
         stdout, .width = size.ws_col ? MAX(size.ws_col, NARROWEST_WIDTH) : USUAL_WIDTH,
         .color = !(no_color && *no_color) && !(terminal && !strcmp(terminal, "dumb"))};
+}
+
+void table_percent(struct table *table, int64_t part, int64_t whole)
+{
+    double percent = percent_of(part, whole);
+    table_color(table, percent >= 20 ? COLOR_RED : percent >= 5 ? COLOR_YELLOW : COLOR_NONE);
+    table_fixed(table, percent, table->display->format == TABLE_TEXT ? 1 : 3);
+}
+
+size_t display_label_width(const struct display *display)
+{
+    return display->format == TABLE_TEXT ? display->width / 2 : 0;
 }
 
 /* Ends the text after the last word that fits, and returns the rest, or null if there is none. */

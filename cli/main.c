@@ -12,7 +12,7 @@ static const struct command {
 
     {"merge", merge_main, "Turn dumps, gmon.out files and stores into one store"},
 
-    /* {"report", report_main, "Print the overview, flat profile and call graph"}, */
+    {"report", report_main, "Print the overview, flat profile and call graph"},
 
     /* {"query", query_main, "Ask the store a question in SQL"}, */
 

@@ -37,6 +37,11 @@ void table_cut_at_end(struct table *table)
     table->columns.items[table->columns.count - 1].cuts_end = true;
 }
 
+void table_optional(struct table *table)
+{
+    table->columns.items[table->columns.count - 1].optional = true;
+}
+
 static void add(struct table *table, enum cell_kind kind, const char *text)
 {
     writers[table->display->format]->add(table, kind, text);
@@ -146,6 +151,27 @@ void table_real(struct table *table, double number)
         snprintf(buffer, sizeof buffer, "%.15g", number);
         add(table, CELL_REAL, buffer);
     }
+}
+
+void table_duration(struct table *table, double ns)
+{
+    static const char units[][4] = {" ns", " us", " ms", "  s"};
+    char buffer[NUMBER_SIZE + sizeof *units];
+    size_t unit = 0;
+    for (; ns >= 999.95 && unit + 1 < ARRAY_SIZE(units); unit++)
+        ns /= 1000;
+    char *start = spell(buffer, false, llround(ns * 10), 1);
+    memcpy(buffer + NUMBER_SIZE - 1, units[unit], sizeof *units);
+    add(table, CELL_NUMBER, start);
+}
+
+void table_pair(struct table *table, uint64_t first, char sign, uint64_t second)
+{
+    char buffer[2 * NUMBER_SIZE];
+    char *second_start = spell(buffer + NUMBER_SIZE, false, second, 0);
+    char *start = spell(second_start - NUMBER_SIZE, false, first, 0);
+    second_start[-1] = sign;
+    add(table, CELL_REAL, start);
 }
 
 void table_color(struct table *table, enum color color)

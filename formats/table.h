@@ -40,6 +40,8 @@ void table_column(struct table *table, const char *name);
 __attribute__((sentinel)) void table_columns(struct table *table, ...);
 /* The column just named loses its end rather than its middle when it must be cut. */
 void table_cut_at_end(struct table *table);
+/* The column just named is left out if text would otherwise be cut short; the last goes first. */
+void table_optional(struct table *table);
 
 /* Blank in text and CSV. */
 void table_null(struct table *table);
@@ -57,15 +59,16 @@ void table_fixed(struct table *table, double number, unsigned decimals);
 /* With up to 15 digits. */
 void table_real(struct table *table, double number);
 
+/* The next two are for text alone. A time with its unit, such as "12.5 us". */
+void table_duration(struct table *table, double ns);
+/* Such as "3/10" or "1+9", lined up at the sign; without a sign, the first number alone. */
+void table_pair(struct table *table, uint64_t first, char sign, uint64_t second);
+
 /* These three do nothing in CSV and JSON. The first colours the next cell; the others go between
  * rows: a line of text from the left margin, and a line of dashes. */
 void table_color(struct table *table, enum color color);
 void table_note(struct table *table, const char *text);
 void table_rule(struct table *table);
-
-/* The terminal columns that the first `count` text columns take so far, with the gaps after them.
- */
-size_t table_width(const struct table *table, size_t count);
 
 /* JSON ends without a line break, so that it can be a member of an object. */
 void table_write(struct table *table);

@@ -9,7 +9,7 @@ struct table_column {
     const char *name;
     size_t width;
     size_t whole, fraction; /* the widths of its real numbers, before and from the point */
-    bool has_text, cuts_end;
+    bool has_text, cuts_end, optional, hidden;
 };
 
 struct table_cell {

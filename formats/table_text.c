@@ -1,4 +1,5 @@
 /* Tables for people: text to the left, numbers to the right, real numbers at their points. */
+#include "base/intern.h"
 #include "formats/table_cells.h"
 #include "formats/text.h"
 
@@ -7,6 +8,7 @@
 enum {
     GAP = 2,
     NARROWEST_CUT = 8,
+    COMFORTABLE_CUT = 36,
     WIDEST_PADDING = 200, /* one huge cell must not make every row huge */
     WIDEST_RULE = 100,
 };
@@ -45,36 +47,99 @@ static void add_cell(struct table *table, enum cell_kind kind, const char *text)
                               .width = is_users ? text_width(text) : length,
                               .kind = kind,
                               .color = table->next_color,
-                              .fraction = kind == CELL_REAL ? strlen(strchrnul(text, '.')) : 0};
+                              .fraction = kind == CELL_REAL ? length - strcspn(text, "./+") : 0};
     if (kind != CELL_NOTE && kind != CELL_RULE)
         widen(&table->columns.items[table->next_column], &cell);
     VEC_PUSH(table->cells, cell);
 }
 
-size_t table_width(const struct table *table, size_t count)
+static size_t whole_width(const struct table *table)
 {
     size_t width = 0;
-    for (size_t i = 0; i < count; i++)
-        if (table->columns.items[i].width)
-            width += table->columns.items[i].width + GAP;
+    VEC_FOREACH (column, table->columns)
+        if (column->width && !column->hidden)
+            width += (width ? GAP : 0) + column->width;
     return width;
 }
 
-/* Takes from the widest text column until the table fits. */
+static struct table_column *widest_text(const struct table *table)
+{
+    struct table_column *widest = NULL;
+    VEC_FOREACH (column, table->columns)
+        if (column->has_text && !column->hidden &&
+            column->width > (widest ? widest->width : NARROWEST_CUT))
+            widest = column;
+    return widest;
+}
+
+static bool hide_optional_column(struct table *table)
+{
+    for (size_t i = table->columns.count; i--;)
+        if (table->columns.items[i].optional && !table->columns.items[i].hidden)
+            return table->columns.items[i].hidden = true;
+    return false;
+}
+
 static void fit_columns(struct table *table, size_t width)
 {
     VEC_FOREACH (column, table->columns)
         if (column->has_text)
             column->width = MIN(column->width, width);
-    while (table_width(table, table->columns.count) > width + GAP) {
-        struct table_column *widest = NULL;
-        VEC_FOREACH (column, table->columns)
-            if (column->has_text && column->width > (widest ? widest->width : NARROWEST_CUT))
-                widest = column;
+    while (whole_width(table) > width) {
+        struct table_column *widest = widest_text(table);
+        if ((!widest || widest->width <= COMFORTABLE_CUT) && hide_optional_column(table))
+            continue;
         if (!widest)
             return;
         widest->width--;
     }
+}
+
+/* Which texts of a column were cut, and to what. */
+struct cuts {
+    struct intern originals, results;
+    string_vec result_of; /* by original */
+};
+
+/* A text that would end up like a different one gets a number. */
+static const char *cut_distinctly(struct cuts *cuts, const char *text, size_t width)
+{
+    uint32_t original = intern_add_string(&cuts->originals, text);
+    for (unsigned number = 0; original == cuts->result_of.count; number = original + 1) {
+        SCOPED(free_pointer)
+        char *result = number ? xasprintf("%s ~%u", text, number) : xstrdup(text);
+        text_cut_middle(result, width);
+        uint32_t count = intern_count(&cuts->results);
+        uint32_t id = intern_add_string(&cuts->results, result);
+        if (id == count || number)
+            VEC_PUSH(cuts->result_of, intern_key(&cuts->results, id));
+    }
+    return cuts->result_of.items[original];
+}
+
+static void cut_cells(struct table *table)
+{
+    struct cuts cuts = {0};
+    size_t seen = 0;
+    VEC_FOREACH (cell, table->cells) {
+        if (cell->kind == CELL_NOTE)
+            text_cut_middle(cell->text, table->display->width);
+        if (cell->kind == CELL_NOTE || cell->kind == CELL_RULE)
+            continue;
+        const struct table_column *column = &table->columns.items[seen++ % table->columns.count];
+        if (cell->width <= column->width)
+            continue;
+        if (column->cuts_end) {
+            text_cut_end(cell->text, column->width);
+        } else {
+            const char *result = cut_distinctly(&cuts, cell->text, column->width);
+            cell->text = arena_copy(&table->strings, result, strlen(result) + 1);
+        }
+        cell->width = text_width(cell->text);
+    }
+    intern_deinit(&cuts.originals);
+    intern_deinit(&cuts.results);
+    vec_deinit(&cuts.result_of);
 }
 
 static void write_repeated(FILE *stream, char character, size_t count)
@@ -87,10 +152,8 @@ static void write_repeated(FILE *stream, char character, size_t count)
 static void write_cell(const struct table *table, const struct table_column *column,
                        struct table_cell cell, size_t *owed)
 {
-    if (table->display->width && cell.width > column->width) {
-        (column->cuts_end ? text_cut_end : text_cut_middle)(cell.text, column->width);
-        cell.width = text_width(cell.text);
-    }
+    if (column->hidden)
+        return;
     size_t width = table->display->width ? column->width : MIN(column->width, WIDEST_PADDING);
     size_t spare = width - MIN(width, cell.width);
     size_t after = column->has_text         ? spare
@@ -110,6 +173,7 @@ static void write_header(struct table *table)
     size_t owed = 0;
     VEC_FOREACH (column, table->columns) {
         SCOPED(free_pointer) char *name = xstrdup(column->name);
+        text_cut_end(name, column->width);
         write_cell(table, column,
                    (struct table_cell){name, text_width(name), CELL_TEXT, COLOR_BOLD}, &owed);
     }
@@ -118,7 +182,7 @@ static void write_header(struct table *table)
 static void write_rule(const struct table *table)
 {
     char dashes[WIDEST_RULE + 1] = {0};
-    memset(dashes, '-', MIN(table_width(table, table->columns.count) - GAP, WIDEST_RULE));
+    memset(dashes, '-', MIN(whole_width(table), WIDEST_RULE));
     display_write(table->display, COLOR_DIM, dashes);
 }
 
@@ -130,8 +194,6 @@ static size_t write_line(const struct table *table, const struct table_cell *cel
         return 1;
     }
     if (cells->kind == CELL_NOTE) {
-        if (table->display->width)
-            text_cut_middle(cells->text, table->display->width);
         display_write(table->display, cells->color, cells->text);
         return 1;
     }
@@ -143,8 +205,10 @@ static size_t write_line(const struct table *table, const struct table_cell *cel
 
 static void finish(struct table *table)
 {
-    if (table->display->width)
+    if (table->display->width) {
         fit_columns(table, table->display->width);
+        cut_cells(table);
+    }
     write_header(table);
     putc_unlocked('\n', table->display->stream);
     for (size_t done = 0; done < table->cells.count;) {

@@ -119,7 +119,7 @@ static void cut(char *text, size_t width, size_t tail)
 
 void text_cut_middle(char *text, size_t width)
 {
-    cut(text, width, (width - 1) / 2);
+    cut(text, width, (width - 2) * 2 / 3); /* names and paths say most at their ends */
 }
 
 void text_cut_end(char *text, size_t width)

@@ -200,6 +200,7 @@ void store_close(struct store *store)
         sqlite3_finalize(open);
     sqlite3_close(store->database);
     profile_deinit(&store->profile);
+    tally_deinit(&store->tally);
     vec_deinit(&store->selected_functions);
     free(store->path);
     free(store);

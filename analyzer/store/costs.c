@@ -107,20 +107,38 @@ bool store_thread_costs(struct store *store, uint32_t thread, struct costs *cost
     return true;
 }
 
+typedef bool read_thread(struct store *store, uint32_t thread, struct costs *costs,
+                         struct error *error);
+
+static bool sum_threads(struct store *store, const id_vec *threads, read_thread *read,
+                        struct costs *costs, struct error *error)
+{
+    if (threads->count == store->profile.threads.count)
+        return read(store, NO_ID, costs, error);
+    if (threads->count == 1)
+        return read(store, threads->items[0], costs, error);
+    VEC_FOREACH (thread, *threads) {
+        if (!read(store, *thread, costs, error))
+            return false;
+        tally_costs(&store->tally, costs);
+    }
+    tally_take(&store->tally, costs);
+    return true;
+}
+
+bool store_summed_costs(struct store *store, const id_vec *threads, struct costs *costs,
+                        struct error *error)
+{
+    return sum_threads(store, threads, store_thread_costs, costs, error);
+}
+
 bool store_selected_costs(struct store *store, struct costs *costs, struct error *error)
 {
-    if (all_threads_selected(&store->profile))
-        return store_thread_costs(store, NO_ID, costs, error);
-    SCOPED(tally_deinit) struct tally tally = {0};
-    for (uint32_t thread = 0; thread < store->profile.threads.count; thread++) {
-        if (!store->profile.threads.items[thread].selected)
-            continue;
-        if (!store_thread_costs(store, thread, costs, error))
-            return false;
-        tally_costs(&tally, costs);
-    }
-    tally_take(&tally, costs);
-    return true;
+    SCOPED(vec_deinit) id_vec threads = {0};
+    for (uint32_t id = 0; id < store->profile.threads.count; id++)
+        if (store->profile.threads.items[id].selected)
+            VEC_PUSH(threads, id);
+    return store_summed_costs(store, &threads, costs, error);
 }
 
 static bool seek_function(struct store *store, uint32_t thread, uint32_t function,
@@ -146,14 +164,14 @@ static const id_vec *selected_functions(struct store *store)
     return &store->selected_functions;
 }
 
-/* A thread may have run only a few functions, so many seeks are never safe from being slower. */
+/* Seeks are few at most, since a thread may have run only a few of the functions. */
 static bool read_selected_functions(struct store *store, uint32_t thread, struct costs *costs,
                                     struct error *error)
 {
     enum { MOST_SEEKS = 64 };
     const id_vec *selected = selected_functions(store);
     clear(costs);
-    if (selected->count <= MOST_SEEKS &&
+    if (thread != NO_ID && selected->count <= MOST_SEEKS &&
         selected->count * ROWS_PER_SEEK < store->profile.functions.count) {
         VEC_FOREACH (function, *selected)
             if (!seek_function(store, thread, *function, costs, error))
@@ -173,16 +191,7 @@ static bool read_selected_functions(struct store *store, uint32_t thread, struct
 bool store_function_costs(struct store *store, const id_vec *threads, struct costs *costs,
                           struct error *error)
 {
-    if (threads->count == 1)
-        return read_selected_functions(store, threads->items[0], costs, error);
-    SCOPED(tally_deinit) struct tally tally = {0};
-    VEC_FOREACH (thread, *threads) {
-        if (!read_selected_functions(store, *thread, costs, error))
-            return false;
-        tally_costs(&tally, costs);
-    }
-    tally_take(&tally, costs);
-    return true;
+    return sum_threads(store, threads, read_selected_functions, costs, error);
 }
 
 static bool read_spreads(struct store *store, struct spreads *spreads, struct error *error)

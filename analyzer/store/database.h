@@ -18,6 +18,7 @@ struct store {
     struct profile profile;
     /* Prepared at first use. */
     sqlite3_stmt *of_thread[COST_TABLE_COUNT], *in_total[COST_TABLE_COUNT], *of_function;
+    struct tally tally;        /* empty between calls; kept because its arrays span all ids */
     id_vec selected_functions; /* listed at first use */
 };
 

@@ -38,7 +38,10 @@ bool store_thread_costs(struct store *store, uint32_t thread, struct costs *cost
                         struct error *error);
 /* The sum over the selected threads; when all are selected, it is read rather than summed. */
 bool store_selected_costs(struct store *store, struct costs *costs, struct error *error);
-/* The same for any threads, but only the rows of the selected functions and no other part. Its
+/* The same for any distinct threads. */
+bool store_summed_costs(struct store *store, const id_vec *threads, struct costs *costs,
+                        struct error *error);
+/* The same, but only the rows of the selected functions and no other part. Its
  * time follows the number of those functions, however many others the threads ran. */
 bool store_function_costs(struct store *store, const id_vec *threads, struct costs *costs,
                           struct error *error);

@@ -1,0 +1,161 @@
+#include "analyzer/labels.h"
+
+#include "analyzer/names.h"
+
+/* One round gives each pending function a candidate, and settles those whose candidate is theirs
+ * alone. Later rounds see only the rest, so the work follows the number of functions. */
+struct labeller {
+    const struct profile *profile;
+    struct labels *labels;
+    size_t width;
+    id_vec pending;
+    VEC(char) buffer;
+};
+
+typedef const char *candidate_for(struct labeller *labeller, uint32_t function, unsigned step);
+
+/* What each step leaves out, the shortest form first. */
+static const unsigned shortenings[] = {NAME_RETURN_TYPE | NAME_PARAMETERS | NAME_TEMPLATE_ARGUMENTS,
+                                       NAME_RETURN_TYPE | NAME_PARAMETERS,
+                                       NAME_RETURN_TYPE | NAME_TEMPLATE_ARGUMENTS,
+                                       NAME_RETURN_TYPE};
+
+static const char *shortened(struct labeller *labeller, uint32_t function, unsigned step)
+{
+    const char *name = labeller->profile->functions.items[function].name;
+    VEC_RESERVE(labeller->buffer, strlen(name) + 1);
+    return name_abbreviate(name_without(name, shortenings[step], labeller->buffer.items));
+}
+
+static const char *join(struct labeller *labeller, char *text)
+{
+    VEC_RESERVE(labeller->buffer, strlen(text) + 1);
+    memcpy(labeller->buffer.items, text, strlen(text) + 1);
+    free(text);
+    return labeller->buffer.items;
+}
+
+enum { BY_NAME, BY_MODULE, BY_FILE, BY_LINE, BY_ID };
+
+static const char *qualified(struct labeller *labeller, uint32_t id, unsigned step)
+{
+    const struct profile *profile = labeller->profile;
+    const struct function *function = &profile->functions.items[id];
+    const char *name = labeller->labels->of.items[id].beside_module;
+    const char *module = profile->modules.items[function->module].name;
+    const char *file =
+        function->file == NO_ID ? module : lbasename(profile->files.items[function->file].path);
+    switch (step) {
+    case BY_NAME:
+        return name;
+    case BY_MODULE:
+    case BY_FILE:
+        return join(labeller, xasprintf("%s (%s)", name, step == BY_FILE ? file : module));
+    case BY_LINE:
+        return function->line ? join(labeller, xasprintf("%s (%s:%u)", name, file, function->line))
+                              : qualified(labeller, id, BY_FILE);
+    default:
+        return join(labeller, xasprintf("%s #%u", name, id + 1));
+    }
+}
+
+/* The candidates of a round, and whether each belongs to more than one owner. */
+struct round {
+    struct intern texts;
+    id_vec text_of; /* by place among the pending */
+    VEC(struct claim {
+        const char *name;
+        bool contested;
+    }) claims; /* by text */
+};
+
+static void round_deinit(struct round *round)
+{
+    intern_deinit(&round->texts);
+    vec_deinit(&round->text_of);
+    vec_deinit(&round->claims);
+}
+
+/* When shortening, functions of the same whole name may share a candidate. */
+static void run_round(struct round *round, struct labeller *labeller, candidate_for *candidate,
+                      unsigned step)
+{
+    VEC_FOREACH (id, labeller->pending) {
+        const char *name = labeller->profile->functions.items[*id].name;
+        uint32_t text = intern_add_string(&round->texts, candidate(labeller, *id, step));
+        VEC_PUSH(round->text_of, text);
+        if (text == round->claims.count)
+            VEC_PUSH(round->claims, {name});
+        else if (candidate != shortened || strcmp(name, round->claims.items[text].name) != 0)
+            round->claims.items[text].contested = true;
+    }
+}
+
+/* A name with no distinct form that is short enough keeps its shortest, to be qualified. */
+static void shorten(struct labeller *labeller, unsigned step)
+{
+    SCOPED(round_deinit) struct round round = {0};
+    run_round(&round, labeller, shortened, step);
+    size_t kept = 0;
+    for (size_t i = 0; i < labeller->pending.count; i++) {
+        uint32_t id = labeller->pending.items[i], claim = round.text_of.items[i];
+        const char *text = intern_key(&round.texts, claim);
+        bool settled =
+            !round.claims.items[claim].contested && (!step || strlen(text) <= labeller->width);
+        if (settled || !step)
+            labeller->labels->of.items[id].beside_module =
+                arena_string(&labeller->labels->strings, text);
+        if (!settled)
+            labeller->pending.items[kept++] = id;
+    }
+    labeller->pending.count = kept;
+}
+
+static void qualify(struct labeller *labeller, unsigned step)
+{
+    SCOPED(round_deinit) struct round round = {0};
+    run_round(&round, labeller, qualified, step);
+    size_t kept = 0;
+    for (size_t i = 0; i < labeller->pending.count; i++) {
+        uint32_t id = labeller->pending.items[i], claim = round.text_of.items[i];
+        struct label *label = &labeller->labels->of.items[id];
+        if (round.claims.items[claim].contested) {
+            labeller->pending.items[kept++] = id;
+            continue;
+        }
+        label->text = step == BY_NAME ? label->beside_module
+                                      : arena_string(&labeller->labels->strings,
+                                                     intern_key(&round.texts, claim));
+        if (step > BY_MODULE)
+            label->beside_module = label->text;
+    }
+    labeller->pending.count = kept;
+}
+
+static void make_all_pending(struct labeller *labeller)
+{
+    labeller->pending.count = 0;
+    for (uint32_t id = 0; id < labeller->profile->functions.count; id++)
+        VEC_PUSH(labeller->pending, id);
+}
+
+void labels_init(struct labels *labels, const struct profile *profile, size_t width)
+{
+    struct labeller labeller = {profile, labels, width};
+    VEC_FOREACH (function, profile->functions)
+        VEC_PUSH(labels->of, {function->name, function->name});
+    make_all_pending(&labeller);
+    for (unsigned step = 0; width && step < ARRAY_SIZE(shortenings); step++)
+        shorten(&labeller, step);
+    make_all_pending(&labeller);
+    for (unsigned step = BY_NAME; step <= BY_ID; step++)
+        qualify(&labeller, step);
+    vec_deinit(&labeller.pending);
+    vec_deinit(&labeller.buffer);
+}
+
+void labels_deinit(struct labels *labels)
+{
+    vec_deinit(&labels->of);
+    arena_deinit(&labels->strings);
+}

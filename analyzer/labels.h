@@ -1,0 +1,23 @@
+/* Gives each function a label that no other function of the profile has.
+ *
+ * Functions of one name are told apart by module, source file or line. Where there is a width to
+ * keep to, a C++ name loses its return type, parameters and template arguments, as far as it stays
+ * distinct. The last resort is "#ID", the function's id in the store. */
+#pragma once
+
+#include "formats/profile.h"
+
+struct label {
+    const char *text;
+    const char *beside_module; /* for a table that shows the module in a column of its own */
+};
+
+/* Starts as {0}. It borrows the profile's strings. */
+struct labels {
+    VEC(struct label) of; /* by function */
+    struct arena strings;
+};
+
+/* `width` is the length past which a longer form of a name is no help; 0 keeps names whole. */
+void labels_init(struct labels *labels, const struct profile *profile, size_t width);
+void labels_deinit(struct labels *labels);
