@@ -11,7 +11,7 @@
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/libiberty.h>
 
-#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, format_index + 1)))
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 /* Calls function(&variable) when the variable leaves its scope. */
 #define SCOPED(function) __attribute__((cleanup(function)))
