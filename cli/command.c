@@ -25,6 +25,19 @@ int fail(struct error *error)
     return EXIT_FAILED;
 }
 
+char *shell_quote(const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./";
+    if (*word && !word[strspn(word, plain)])
+        return xstrdup(word);
+    char *quoted = xmalloc(4 * strlen(word) + sizeof "''"), *end = stpcpy(quoted, "'");
+    for (; *word; word++)
+        end = *word == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, word, 1);
+    stpcpy(end, "'");
+    return quoted;
+}
+
 int64_t parse_integer(struct argp_state *state, const char *option, const char *text, int64_t least,
                       int64_t most)
 {

@@ -26,6 +26,9 @@ PRINTF_LIKE(1) void say(const char *format, ...);
 /* Prints the message and its cure, clears the error and returns EXIT_FAILED. */
 int fail(struct error *error);
 
+/* One word of a command that is meant to be pasted into a shell. The caller frees it. */
+char *shell_quote(const char *word);
+
 /* An option's whole number; anything else, or one out of range, ends with EXIT_USAGE. */
 int64_t parse_integer(struct argp_state *state, const char *option, const char *text, int64_t least,
                       int64_t most);

@@ -41,20 +41,10 @@ static char *local_time(int64_t ns)
     return xstrdup(text);
 }
 
-/* The next command is meant to be pasted into a shell. */
 static char *store_option(const char *store)
 {
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./";
-    if (!strcmp(store, DEFAULT_STORE))
-        return xstrdup("");
-    if (!store[strspn(store, plain)])
-        return concat(" -i ", store, NULL);
-    char *quoted = xmalloc(4 * strlen(store) + sizeof " -i ''"), *end = stpcpy(quoted, " -i '");
-    for (; *store; store++)
-        end = *store == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, store, 1);
-    stpcpy(end, "'");
-    return quoted;
+    SCOPED(free_pointer) char *quoted = shell_quote(store);
+    return strcmp(store, DEFAULT_STORE) != 0 ? concat(" -i ", quoted, NULL) : xstrdup("");
 }
 
 static const char *plural(uint64_t count, const char *ending)
