@@ -8,7 +8,7 @@ static const struct command {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
-    /* {"record", record_main, "Run a program and store its profile"}, */
+    {"record", record_main, "Run a program and store its profile"},
 
     {"merge", merge_main, "Turn dumps, gmon.out files and stores into one store"},
 

@@ -2,7 +2,7 @@
 TOOL := $(BUILD)/bin/mtgprof
 CORE := $(BUILD)/obj/libcore.a
 CORE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(shell find base formats analyzer -name '*.c')))
-CLI_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(shell find cli -name '*.c')))
+CLI_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(shell find cli -name '*.c')) runtime/job.c)
 
 # STATIC=no links to the system's shared libraries, as distributions prefer.
 STATIC ?= yes

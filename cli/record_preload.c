@@ -1,0 +1,104 @@
+#include "cli/record_preload.h"
+
+#include <inttypes.h>
+#include <libgen.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define RUNTIME_NAME "libmtgprof.so"
+/* The loader splits LD_PRELOAD at the first two and expands the third, and has no quoting. */
+#define SPECIAL_TO_LOADER " :$"
+
+#if defined(__aarch64__)
+#define MULTIARCH "aarch64-linux-gnu"
+#else
+#define MULTIARCH "x86_64-linux-gnu"
+#endif
+
+static char *runtime_under(const char *prefix)
+{
+    static const char *const folders[] = {"/lib/", "/lib64/", ("/lib/" MULTIARCH "/")};
+    for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
+        SCOPED(free_pointer) char *path = concat(prefix, folders[i], RUNTIME_NAME, NULL);
+        if (!access(path, R_OK))
+            return TAKE(path);
+    }
+    return NULL;
+}
+
+static char *find_runtime(struct error *error)
+{
+    SCOPED(free_pointer) char *self = lrealpath("/proc/self/exe");
+    const char *prefixes[] = {dirname(dirname(self)), "/usr/local", "/usr"};
+    for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+        char *path = runtime_under(prefixes[i]);
+        if (path)
+            return path;
+    }
+    error_set(error, "%s/lib/" RUNTIME_NAME ": the runtime is missing", prefixes[0]);
+    error_set_cure(error, "build or install mtgprof again, and move its bin and lib together");
+    return NULL;
+}
+
+/* The folder of dumps comes first because other hosts of a cluster see it too. */
+static char *link_plainly(const char *runtime, const char *dumps, struct error *error)
+{
+    const char *places[] = {dumps, getenv("TMPDIR"), "/tmp"};
+    for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+        if (!places[i] || *places[i] != '/' || strpbrk(places[i], SPECIAL_TO_LOADER))
+            continue;
+        SCOPED(free_pointer) char *folder = concat(places[i], "/mtgprof-XXXXXX", NULL);
+        if (!mkdtemp(folder))
+            continue;
+        SCOPED(free_pointer) char *link = concat(folder, "/" RUNTIME_NAME, NULL);
+        if (!chmod(folder, 0755) && !symlink(runtime, link))
+            return TAKE(link);
+        rmdir(folder);
+    }
+    error_set_errno(error, "%s: LD_PRELOAD cannot hold this path, and no link can be made",
+                    runtime);
+    error_set_cure(error, "set TMPDIR to a writable folder whose path has no space or colon");
+    return NULL;
+}
+
+static void prepend_to_variable(const char *name, const char *value)
+{
+    const char *old = getenv(name);
+    SCOPED(free_pointer) char *joined = concat(value, old && *old ? ":" : NULL, old, NULL);
+    setenv(name, joined, true);
+}
+
+static void name_run(void)
+{
+    uint64_t words[2];
+    if (getentropy(words, sizeof words))
+        return; /* the first process names it */
+    SCOPED(free_pointer) char *id = xasprintf("%016" PRIx64 "%016" PRIx64, words[0], words[1]);
+    setenv("MTGPROF_RUN", id, true);
+}
+
+bool preload_init(struct preload *preload, const char *folder, bool is_rank, struct error *error)
+{
+    SCOPED(free_pointer) char *runtime = find_runtime(error);
+    if (!runtime)
+        return false;
+    if (strpbrk(runtime, SPECIAL_TO_LOADER) &&
+        !(preload->link = link_plainly(runtime, folder, error)))
+        return false;
+    prepend_to_variable("LD_PRELOAD", preload->link ? preload->link : runtime);
+    /* gcc's AddressSanitizer refuses to run behind any preloaded library. */
+    prepend_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
+    setenv("MTGPROF_DIR", folder, true);
+    setenv("MTGPROF_PARENT", "", true);
+    unsetenv("MTGPROF_RUN");
+    if (!is_rank)
+        name_run();
+    return true;
+}
+
+void preload_deinit(struct preload *preload, bool keep_link)
+{
+    if (preload->link && !keep_link && !unlink(preload->link))
+        rmdir(dirname(preload->link));
+    free(TAKE(preload->link));
+}
