@@ -1,0 +1,74 @@
+"""Runs a hostile program under `record` and checks the profile against what the program printed.
+
+Every test module that has a list named CASES is also run by `make stress`. A program makes its
+claims with the macros of programs/hostile/hostile.h.
+"""
+
+import collections
+import dataclasses
+
+import pytest
+from support import MTGPROF, build, flat, near, rows, sh, value
+
+
+@dataclasses.dataclass(frozen=True)
+class Case:
+    name: str
+    source: str  # in tests/programs
+    command: str = "./app"  # shell words that follow `record --`
+    flags: str = ""
+    status: int = 0
+    cc: str | None = None
+    prepare: object = None  # a function that builds what else is needed, and may return more flags
+    losses: tuple = ()  # the kinds that may be reported
+    timed: bool = True  # whether samples can speak for the claimed seconds
+
+    def __str__(self):
+        return self.name
+
+    def build(self, flags=""):
+        more = self.prepare() if self.prepare else ""
+        build(self.source, f"{self.flags} {more or ''} {flags}", cc=self.cc)
+
+
+def scenes(source, names, **fields):
+    """A case for each word of `names`, which the program takes as its argument."""
+    stem = source.split("/")[-1].split(".")[0]
+    return [Case(f"{stem}-{name}", source, f"./app {name}", **fields) for name in names.split()]
+
+
+def claims(output, kind):
+    totals = collections.Counter()
+    for words in map(str.split, output.splitlines()):
+        if len(words) == 3 and words[0] == kind:
+            totals[words[1]] += float(words[2]) if kind == "seconds" else int(words[2])
+    return dict(totals)
+
+
+def check_calls(output):
+    expected = claims(output, "calls")
+    counted = {function: flat("calls", function) for function in expected}
+    assert expected and counted == expected, f"counted {counted}, expected {expected}"
+
+
+def check_accounts():
+    """Rows add up to the threads' clocks."""
+    used = value("SELECT sum(cpu_seconds) FROM threads")
+    assert flat("self_seconds", "*") == pytest.approx(used, rel=0.01, abs=1e-4)
+
+
+def record_and_check(case):
+    """Check what holds however short the run is, and return the program's output."""
+    output = sh(f"{MTGPROF} record -- {case.command}", case.status, limit=60).stdout
+    check_calls(output)
+    check_accounts()
+    return output
+
+
+def check(case):
+    """The whole test of a case that has been built in the current folder."""
+    output = record_and_check(case)
+    for function, seconds in claims(output, "seconds").items() if case.timed else ():
+        assert flat("self_seconds", function) == near(seconds), function
+    assert {kind for (kind,) in rows("SELECT kind FROM losses")} <= set(case.losses)
+    return output

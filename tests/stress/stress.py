@@ -1,0 +1,67 @@
+"""Runs every hostile case many times, with all cores busy, and fails on a hang, a crash or a wrong
+count. A failed case keeps its folder."""
+
+import argparse
+import concurrent.futures
+import fnmatch
+import os
+import pathlib
+import runpy
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+
+from hostile import Case, record_and_check
+from support import ROOT
+
+
+def find_cases(pattern: str) -> list[Case]:
+    modules = (runpy.run_path(str(path)) for path in sorted(ROOT.glob("tests/e2e/test_*.py")))
+    cases = (case for module in modules for case in module.get("CASES", []))
+    return [
+        case for case in cases if isinstance(case, Case) and fnmatch.fnmatch(case.name, pattern)
+    ]
+
+
+def repeat(case: Case, rounds: int) -> tuple[bool, str]:
+    """Return whether all rounds passed, and a line that says so."""
+    folder = pathlib.Path(tempfile.mkdtemp(prefix="mtgprof-stress-"))
+    folder.chmod(0o755)
+    os.chdir(folder)
+    done = 0
+    try:
+        case.build("-DBRIEF")
+        started = time.monotonic()
+        while done < rounds:
+            record_and_check(case)
+            done += 1
+    except (AssertionError, subprocess.TimeoutExpired) as why:
+        return False, f"FAILED {case} in round {done + 1}, in {folder}: {why}"
+    shutil.rmtree(folder)
+    return True, f"ok     {case} ({(time.monotonic() - started) / rounds * 1000:.0f} ms a round)"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=200)
+    parser.add_argument("--cases", default="*", help="a glob for the names of the cases to run")
+    options = parser.parse_args()
+    cases = find_cases(options.cases)
+    if not cases or options.rounds < 1:
+        parser.error("that leaves nothing to run")
+    failures = 0
+    # One worker more than cores, so that programs are preempted at awkward moments.
+    with concurrent.futures.ProcessPoolExecutor(len(os.sched_getaffinity(0)) + 1) as pool:
+        runs = [pool.submit(repeat, case, options.rounds) for case in cases]
+        for run in concurrent.futures.as_completed(runs):
+            passed, line = run.result()
+            failures += not passed
+            print(line, flush=True)
+    print(f"{len(cases) - failures} of {len(cases)} cases passed {options.rounds} rounds")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
