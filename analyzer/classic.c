@@ -141,6 +141,18 @@ static void add_grid_as_points(const struct classic *classic, const struct gmon_
     }
 }
 
+uint64_t classic_outside_caller(const struct binary_info *info)
+{
+    const struct symbol *first = NULL;
+    VEC_FOREACH (symbol, info->symbols) {
+        if (!strcmp(symbol->name, "_init"))
+            return symbol->address;
+        if (!first && !symbol->is_plt)
+            first = symbol;
+    }
+    return first ? first->address : 0;
+}
+
 bool classic_write_sum(const struct classic *classic, struct gmon_sum *sum, enum gmon_kind kind,
                        FILE *stream, struct error *error)
 {
@@ -152,10 +164,9 @@ bool classic_write_sum(const struct classic *classic, struct gmon_sum *sum, enum
             add_grid_as_points(classic, grid, sum);
         gmon_sum_drop_grids(sum);
     }
-    /* GNU gprof drops the calls of a caller that has no symbol. */
+    uint64_t outside = classic_outside_caller(classic->info);
     VEC_FOREACH (arc, sum->arcs)
-        if (!arc->from && classic->functions.count)
-            arc->from = classic->functions.items[0].start;
+        arc->from = arc->from ?: outside;
     return gmon_write(sum, classic->target, kind, stream, error);
 }
 

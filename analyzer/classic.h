@@ -56,5 +56,9 @@ struct classic_site classic_find_site(struct classic *classic, struct gmon_arc a
 bool classic_write_sum(const struct classic *classic, struct gmon_sum *sum, enum gmon_kind kind,
                        FILE *stream, struct error *error);
 
+/* The from-pc to write for a caller outside the binary: that of `_init`, or of the first function.
+ * GNU gprof drops the calls of a caller that has no symbol. */
+uint64_t classic_outside_caller(const struct binary_info *info);
+
 /* Whether the raw name is that of the profiler's own code: mcount, its kin and their PLT stubs. */
 bool classic_is_profiler(const char *symbol);

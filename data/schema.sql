@@ -17,7 +17,7 @@ CREATE TABLE loss (
     id INTEGER PRIMARY KEY, process_id INTEGER, thread_id INTEGER, kind TEXT, count INTEGER);
 CREATE TABLE module (
     id INTEGER PRIMARY KEY, name TEXT, path TEXT, build_id TEXT, pointer_size INTEGER,
-    big_endian INTEGER, modified_ns INTEGER);
+    big_endian INTEGER, modified_ns INTEGER, outside_caller INTEGER);
 CREATE TABLE file (id INTEGER PRIMARY KEY, path TEXT);
 -- symbol is NULL where it equals name.
 CREATE TABLE function (

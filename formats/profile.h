@@ -61,7 +61,8 @@ struct module {
     /* What a classic file for it must look like; pointer_size is 0 if the binary was missing. */
     unsigned pointer_size;
     bool big_endian;
-    int64_t modified_ns; /* of the binary; 0 if unknown */
+    uint64_t outside_caller; /* the address that stands for callers in other modules */
+    int64_t modified_ns;     /* of the binary; 0 if unknown */
     bool selected;
 };
 

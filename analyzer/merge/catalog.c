@@ -1,6 +1,7 @@
 #include "analyzer/merge/catalog.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 /* A build is the same module wherever a host keeps it. Without a build id, only the path and the
  * time of the file can tell. */
@@ -27,6 +28,7 @@ uint32_t catalog_module(struct catalog *catalog, struct module module)
     if (module.pointer_size) {
         kept->pointer_size = module.pointer_size;
         kept->big_endian = module.big_endian;
+        kept->outside_caller = MAX(kept->outside_caller, module.outside_caller);
     }
     return id;
 }

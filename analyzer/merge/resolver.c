@@ -26,6 +26,7 @@ uint32_t resolver_module(struct resolver *resolver, struct module module, struct
         const struct binary_info *info = binary_info(binary);
         module.pointer_size = info->pointer_size;
         module.big_endian = info->big_endian;
+        module.outside_caller = classic_outside_caller(info);
     }
     VEC_PUSH(resolver->modules, {binary, catalog_module(resolver->catalog, module)});
     return resolver->modules.count - 1;

@@ -23,6 +23,7 @@ static void add_module(struct rows *rows, struct profile *profile)
                                 .pointer_size = pointer_size,
                                 .big_endian = row_number(rows, 5),
                                 .modified_ns = row_number(rows, 6),
+                                .outside_caller = row_number(rows, 7),
                                 .selected = true});
 }
 
@@ -146,7 +147,8 @@ static const struct loader {
     const char *sql;
 } loaders[] = {
     {0, add_module,
-     "SELECT id, name, path, build_id, pointer_size, big_endian, modified_ns FROM module"},
+     "SELECT id, name, path, build_id, pointer_size, big_endian, modified_ns, outside_caller "
+     "FROM module"},
     {0, add_file, "SELECT id, path FROM file"},
     {0, add_function,
      "SELECT id, name, symbol, module_id, file_id, line, address, size FROM function"},

@@ -75,7 +75,7 @@ void write_catalogue(sqlite3 *database, int *status, const struct profile *profi
                    number(row->count));
     WRITE_NUMBERED("module", profile->modules, text(row->name), text(row->path),
                    text(row->build_id), number(row->pointer_size), number(row->big_endian),
-                   number(row->modified_ns));
+                   number(row->modified_ns), number(row->outside_caller));
     WRITE_NUMBERED("file", profile->files, text(row->path));
     WRITE_NUMBERED("function", profile->functions, text(row->name),
                    text(strcmp(row->symbol, row->name) ? row->symbol : NULL), id(row->module),
