@@ -204,9 +204,9 @@ void graph_propagate(struct graph *graph)
         struct graph_node *node = &graph->nodes.items[*id];
         node->weighted_self = node->self * node->weight;
         struct graph_cycle *cycle = cycle_of(graph, node);
-        if (cycle) {
+        if (cycle && node->weight > 0) {
             cycle->self += node->self;
-            cycle->weighted_self += node->weighted_self;
+            cycle->weighted_self = cycle->self * cycle->weight;
         }
         for (uint32_t at = first[*id]; at < first[*id + 1]; at++)
             charge(graph, node, &graph->arcs.items[graph->outgoing.arcs.items[at]]);
