@@ -14,7 +14,7 @@ static bool is_fragment(const struct symbol *symbol)
 
 static bool is_dropped(const struct gprof_job *job, const struct symbol *symbol)
 {
-    if (!symbol->is_local || symbol->is_plt)
+    if (!symbol->is_local || symbol->is_plt || job->request->symbol_list)
         return false;
     return job->request->no_static || (job->request->only_functions && !symbol->is_function);
 }
@@ -87,7 +87,8 @@ static void add_symbol(struct builder *builder, const struct symbol *symbol)
         builder->function = job->tables->entries.count;
         VEC_PUSH(job->tables->entries,
                  {symbol->name, .rank = NO_ID, .address = symbol->address, .is_function = true,
-                  .is_local = symbol->is_local, .is_fragment = is_fragment(symbol)});
+                  .is_label = !symbol->is_function, .is_local = symbol->is_local,
+                  .is_fragment = is_fragment(symbol)});
     }
     if (job->tables->layout.by_line && !job->request->symbol_list && symbol->size)
         add_lines(builder, symbol, has_entry);
@@ -98,6 +99,9 @@ static void add_symbol(struct builder *builder, const struct symbol *symbol)
 void make_entries(struct gprof_job *job)
 {
     SCOPED(vec_deinit) symbol_vec symbols = choose_symbols(job);
+    /* Under -l, GNU gprof's lists stop short of the last mark. */
+    if (job->tables->layout.by_line && symbols.count && !symbols.items[symbols.count - 1].size)
+        symbols.count--;
     struct builder builder = {job};
     VEC_RESERVE(job->tables->entries, symbols.count + 1);
     VEC_FOREACH (symbol, symbols)

@@ -101,8 +101,9 @@ static bool has_block(const struct gprof_layout *layout, const struct gprof_entr
 {
     bool is_used = entry->calls || entry->recursive_calls || entry->graph_self > 0 ||
                    entry->graph_children > 0;
+    bool can_be_called = entry->is_function && (!entry->is_label || entry->calls);
     return entry->in_graph && (is_used || layout->show_unused) &&
-           (entry->calls || !layout->by_line);
+           (can_be_called || !layout->by_line);
 }
 
 static void give_number(struct gprof_tables *tables, uint32_t id, uint32_t *last)

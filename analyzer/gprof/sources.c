@@ -60,10 +60,12 @@ static void join_lines(struct gprof_source *source)
     VEC_SORT(source->lines, compare_lines);
     size_t kept = 0;
     VEC_FOREACH (line, source->lines) {
-        if (kept && source->lines.items[kept - 1].line == line->line)
-            source->lines.items[kept - 1].calls += line->calls;
-        else
+        if (!kept || source->lines.items[kept - 1].line != line->line) {
             source->lines.items[kept++] = *line;
+        } else {
+            source->lines.items[kept - 1].calls += line->calls;
+            source->lines.items[kept - 1].has_more_entries = true;
+        }
     }
     source->lines.count = kept;
 }

@@ -49,8 +49,8 @@ static struct margin gather_counts(struct listing *listing, const struct gprof_l
 {
     const struct gprof_tables *tables = listing->tables;
     const struct gprof_entry *entry = &tables->entries.items[line->entry];
-    bool starts_block =
-        entry->blocks.count && tables->blocks.items[entry->blocks.first].address <= entry->address;
+    bool starts_block = !line->has_more_entries && entry->blocks.count &&
+                        tables->blocks.items[entry->blocks.first].address <= entry->address;
     struct margin margin = {0};
     if (entry->is_function)
         add_count(listing, &margin, line->calls);

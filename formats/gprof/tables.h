@@ -21,7 +21,9 @@ struct gprof_entry {
     uint32_t line;
     uint32_t rank; /* of its symbol in the executable's table; NO_ID for a line */
     uint64_t address;
-    bool is_function, is_local;
+    bool is_function; /* made from a symbol, not from a line */
+    bool is_label;    /* that symbol has no type */
+    bool is_local;
     bool is_fragment; /* such as a PLT stub: not worth a row when it was not used */
 
     bool in_flat, in_graph, in_counts, in_source; /* as the symspecs say */

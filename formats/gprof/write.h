@@ -22,6 +22,7 @@ void gprof_write_file_info(FILE *stream, const struct gprof_file_info *info);
 struct gprof_line {
     uint32_t line, entry;
     uint64_t calls;
+    bool has_more_entries;
 };
 
 struct gprof_source {
