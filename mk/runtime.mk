@@ -1,3 +1,67 @@
-# The runtime.
+# The runtime. It needs libc alone, so `make runtime CC=... BUILD=...` builds it for a target.
+RUNTIME_SONAME := libmtgprof.so.1
+RUNTIME_SHARED := $(BUILD)/lib/$(RUNTIME_SONAME)
+RUNTIME_LINK := $(BUILD)/lib/libmtgprof.so
+RUNTIME_STATIC := $(BUILD)/lib/libmtgprof.a
+RUNTIME_CPU := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+RUNTIME_OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
+
+# The hooks run before libc is ready, inside signal handlers and with arguments in the vector
+# registers, so the flags that would instrument them or call out of them are dropped or overridden.
+RUNTIME_UNSAFE := -p -pg -mfentry --coverage -fprofile% -finstrument% -fsanitize% -flto% \
+	-ffat-lto-objects -static% -pie %_FORTIFY_SOURCE %_FORTIFY_SOURCE=1 %_FORTIFY_SOURCE=2 \
+	%_FORTIFY_SOURCE=3
+RUNTIME_FLAGS_x86_64 := -mgeneral-regs-only
+RUNTIME_FLAGS_aarch64 := -mno-outline-atomics
+RUNTIME_FLAGS = $(PROJECT_FLAGS) $(filter-out $(RUNTIME_UNSAFE),$(CPPFLAGS) $(CFLAGS)) -O2 -fPIC \
+	-fvisibility=hidden -ftls-model=initial-exec -fno-plt -fno-semantic-interposition \
+	-fno-stack-protector -U_FORTIFY_SOURCE -fasynchronous-unwind-tables -Wno-unused-parameter \
+	$(RUNTIME_FLAGS_$(RUNTIME_CPU))
+
+# The archive has its own copies of the files that test RUNTIME_ARCHIVE.
+RUNTIME_VARIED := next start wrap_processes wrap_threads
+RUNTIME_NAMES := $(sort $(basename $(notdir $(wildcard runtime/*.c)))) hooks_$(RUNTIME_CPU)
+RUNTIME_BUILD := $(BUILD)/runtime
+RUNTIME_COMMON := $(patsubst %,$(RUNTIME_BUILD)/%.o,$(filter-out $(RUNTIME_VARIED),$(RUNTIME_NAMES)))
+
 .PHONY: runtime
-runtime:
+runtime: $(RUNTIME_LINK) $(RUNTIME_STATIC) ## Build the runtime alone
+
+$(RUNTIME_LINK): $(RUNTIME_SHARED)
+	ln -sf $(RUNTIME_SONAME) $@
+
+$(RUNTIME_SHARED): $(RUNTIME_BUILD)/shared.o runtime/libmtgprof.map
+	@mkdir -p $(@D)
+	$(CC) $(filter-out $(RUNTIME_UNSAFE),$(CFLAGS) $(LDFLAGS)) -shared -o $@ $< \
+		-Wl,-soname,$(RUNTIME_SONAME),--version-script,runtime/libmtgprof.map \
+		-Wl,-Bsymbolic-functions,-z,defs,-z,now,-z,initfirst,-z,nodelete
+
+$(RUNTIME_STATIC): $(RUNTIME_BUILD)/mtgprof.o
+	@mkdir -p $(@D)
+	@rm -f $@
+	$(AR) rcs $@ $<
+
+# Each library is one object, in which the runtime's own names cannot meet the host's.
+$(RUNTIME_BUILD)/shared.o: $(RUNTIME_VARIED:%=$(RUNTIME_BUILD)/%.o)
+$(RUNTIME_BUILD)/mtgprof.o: $(RUNTIME_VARIED:%=$(RUNTIME_BUILD)/%.archive.o)
+$(RUNTIME_BUILD)/shared.o $(RUNTIME_BUILD)/mtgprof.o: $(RUNTIME_COMMON) runtime/runtime.ld
+	$(CC) -r -nostdlib -Wl,-T,runtime/runtime.ld,--build-id=none -o $@ $(filter %.o,$^)
+	$(RUNTIME_OBJCOPY) --localize-hidden $@
+
+# Or the compiler would turn memset's own loop into a call of memset.
+$(RUNTIME_BUILD)/bytes.o: RUNTIME_EXTRA := -ffreestanding
+$(RUNTIME_BUILD)/%.archive.o: RUNTIME_EXTRA := -DRUNTIME_ARCHIVE
+
+define RUNTIME_COMPILE
+@mkdir -p $(@D)
+$(CC) $(RUNTIME_FLAGS) $(RUNTIME_EXTRA) -MMD -MP -c -o $@ $<
+endef
+
+$(RUNTIME_BUILD)/%.archive.o: runtime/%.c
+	$(RUNTIME_COMPILE)
+$(RUNTIME_BUILD)/%.o: runtime/%.c
+	$(RUNTIME_COMPILE)
+$(RUNTIME_BUILD)/%.o: runtime/%.S
+	$(RUNTIME_COMPILE)
+
+-include $(wildcard $(RUNTIME_BUILD)/*.d)

@@ -21,6 +21,9 @@
 #define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
 #define EXCHANGE(place, value) __atomic_exchange_n(&(place), value, __ATOMIC_SEQ_CST)
 #define FETCH_ADD(place, value) __atomic_fetch_add(&(place), value, __ATOMIC_SEQ_CST)
+#define COMPARE_EXCHANGE(place, expected, value)                                                   \
+    __atomic_compare_exchange_n(&(place), &(expected), value, false, __ATOMIC_SEQ_CST,             \
+                                __ATOMIC_SEQ_CST)
 
 /* SYS(write, descriptor, bytes, size) */
 #define SYS(...) SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
@@ -69,6 +72,17 @@ static inline int64_t clock_ns(clockid_t clock)
     return timespec_ns(now);
 }
 
+/* How the kernel names a thread's CPU clock. */
+static inline clockid_t clock_of_thread(pid_t tid)
+{
+    return ~(unsigned)tid << 3 | 6;
+}
+
+static inline pid_t thread_of_clock(clockid_t clock)
+{
+    return ~(clock >> 3);
+}
+
 /* The kernel's signal sets are 64 bits wide. */
 #define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
 
@@ -91,4 +105,5 @@ static inline void signals_restore(const uint64_t *mask)
 }
 
 /* Blocks every signal, glibc's own too, until the end of the scope. */
-#define BLOCK_SIGNALS __attribute__((cleanup(signals_restore))) uint64_t old_mask_ = signals_block()
+#define BLOCK_SIGNALS                                                                              \
+    __attribute__((cleanup(signals_restore), unused)) uint64_t old_mask_ = signals_block()

@@ -243,12 +243,12 @@ static enum step leave_interrupted(struct unwinder *unwinder, const struct plan 
     return arrive(unwinder, step_without_tables(unwinder), plan);
 }
 
-static struct unwind_result walk(struct unwinder *unwinder, uint64_t *frames)
+static struct unwind_result walk(struct unwinder *unwinder, uint64_t *frames, uint32_t limit)
 {
     const struct frame *frame = &unwinder->frame;
     const struct plan *plan = find_plan(unwinder);
     uint32_t depth = 0;
-    while (depth < UNWIND_MAX_DEPTH) {
+    while (depth < limit) {
         bool interrupted = frame->interrupted;
         frames[depth++] = frame->pc | (interrupted ? UNWIND_INTERRUPTED : 0);
         enum step taken = interrupted ? leave_interrupted(unwinder, &plan)
@@ -261,8 +261,8 @@ static struct unwind_result walk(struct unwinder *unwinder, uint64_t *frames)
     return (struct unwind_result){depth, false};
 }
 
-struct unwind_result unwind(struct unwinder *unwinder, const ucontext_t *context,
-                            uint64_t frames[UNWIND_MAX_DEPTH])
+struct unwind_result unwind(struct unwinder *unwinder, const ucontext_t *context, uint64_t *frames,
+                            uint32_t limit)
 {
     struct frame *frame = &unwinder->frame;
     for (unsigned i = 0; i < UNWIND_REGISTERS; i++)
@@ -273,7 +273,7 @@ struct unwind_result unwind(struct unwinder *unwinder, const ucontext_t *context
     unwinder->row_address = 0;
     stack_enter(&unwinder->stack, frame->registers[UNWIND_SP]);
     tables_open(&unwinder->tables);
-    struct unwind_result result = walk(unwinder, frames);
+    struct unwind_result result = walk(unwinder, frames, limit);
     tables_close();
     return result;
 }

@@ -29,9 +29,10 @@ struct unwind_result {
 /* Call once on the main thread, from a constructor. Earlier walks are safe but may be cut. */
 void unwind_init(void);
 
-/* Fills `frames`, innermost first. It may block more signals, which the handler's return undoes. */
-struct unwind_result unwind(struct unwinder *unwinder, const ucontext_t *context,
-                            uint64_t frames[UNWIND_MAX_DEPTH]);
+/* Fills up to `limit` frames, innermost first. It may block more signals, which the handler's
+ * return undoes. */
+struct unwind_result unwind(struct unwinder *unwinder, const ucontext_t *context, uint64_t *frames,
+                            uint32_t limit);
 
 /* Call around dlclose, with no lock held. The first waits for walks that are under way, and the
  * second makes every unwinder forget what it knew of the code. */

@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: MIT */
+/* The slow path of counting.
+ *
+ * A plugin may be loaded where another was, so no index may hold a plugin's arc across an unload,
+ * and the address is free again before dlclose returns. A thread that is about to call dlclose
+ * therefore closes every index. Each thread then forgets its plugins' arcs, and counts them the
+ * slow way until no dlclose is under way. They have an index of their own so that the other arcs
+ * can stay, but only in a process that has called dlclose, since it is the slower one. */
+#include "runtime/counting.h"
+
+#include "runtime/module.h"
+#include "runtime/thread.h"
+
+enum { EARLY_CAPACITY = 1024 };
+
+static const struct arc_index no_indexes[INDEX_COUNT] = {ARC_INDEX_EMPTY, ARC_INDEX_EMPTY};
+
+intptr_t hook_offset;
+bool hook_has_started;
+__thread const struct arc_index *hook_indexes = no_indexes;
+
+static unsigned unloads_under_way;
+static bool has_unloaded;
+
+struct call {
+    uintptr_t from, to;
+    uint64_t count;
+};
+
+/* Calls made before the runtime started, and perhaps before it was relocated. */
+static struct call early_calls[EARLY_CAPACITY];
+static uint64_t early_call_count;
+
+static void count_early_call(uintptr_t from, uintptr_t to)
+{
+    FETCH_ADD(early_call_count, 1);
+    for (size_t i = 0, home = arc_hash(from, to); i < EARLY_CAPACITY; i++) {
+        struct call *call = &early_calls[(home + i) % EARLY_CAPACITY];
+        uintptr_t empty = 0;
+        if (COMPARE_EXCHANGE(call->to, empty, to))
+            STORE(call->from, from);
+        if (LOAD(call->to) == to && LOAD(call->from) == from) {
+            FETCH_ADD(call->count, 1);
+            return;
+        }
+    }
+}
+
+static void forget_plugins(struct counting *counting)
+{
+    arc_index_clear(&counting->indexes[PLUGIN_ARCS]);
+    if (counting->lasting_has_plugins)
+        arc_index_clear(&counting->indexes[LASTING_ARCS]);
+    counting->lasting_has_plugins = false;
+}
+
+static void close_indexes(struct counting *counting)
+{
+    for (int i = 0; i < INDEX_COUNT; i++)
+        arc_index_close(&counting->indexes[i]);
+}
+
+static void open_indexes(struct counting *counting)
+{
+    for (int i = 0; i < INDEX_COUNT; i++)
+        arc_index_open(&counting->indexes[i]);
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    if (LOAD(counting->is_stale))
+        close_indexes(counting);
+}
+
+static void remember(struct counting *counting, struct arc_entry entry, bool is_lasting)
+{
+    if (EXCHANGE(counting->is_stale, false))
+        forget_plugins(counting);
+    if (is_lasting || !LOAD(has_unloaded)) {
+        counting->lasting_has_plugins |= !is_lasting;
+        arc_index_add(&counting->indexes[LASTING_ARCS], entry);
+    } else if (!LOAD(unloads_under_way) || counting->unload_depth) {
+        /* Destructors run under the loader's lock, so their own thread has nothing to fear. */
+        arc_index_add(&counting->indexes[PLUGIN_ARCS], entry);
+    }
+    open_indexes(counting);
+}
+
+static void record_call(struct slot *slot, void *argument)
+{
+    const struct call *call = argument;
+    uint64_t *counter = writer_arc(&slot->writer, call->from, call->to);
+    *counter += call->count;
+    writer_flush_lost_calls(&slot->writer);
+    remember(&slot->counting, (struct arc_entry){call->from, call->to, counter},
+             module_is_lasting(call->from) && module_is_lasting(call->to));
+}
+
+void count_new_call(uintptr_t from, uintptr_t to)
+{
+    if (!LOAD(hook_has_started))
+        count_early_call(from, to);
+    else if (!thread_run(record_call, &(struct call){from, to, 1}))
+        writer_lose(NULL, DUMP_LOST_CALLS, 1);
+}
+
+void counting_init(struct counting *counting)
+{
+    for (int i = 0; i < INDEX_COUNT; i++)
+        counting->indexes[i] = no_indexes[i];
+}
+
+void counting_begin_thread(struct counting *counting)
+{
+    for (int i = 0; i < INDEX_COUNT; i++)
+        arc_index_shrink(&counting->indexes[i]);
+    counting->lasting_has_plugins = false;
+    counting->unload_depth = 0;
+    hook_indexes = counting->indexes;
+}
+
+void counting_begin_child(struct counting *counting)
+{
+    for (int i = 0; i < INDEX_COUNT; i++)
+        arc_index_clear(&counting->indexes[i]);
+    unloads_under_way = counting->unload_depth;
+    hook_indexes = counting->indexes;
+}
+
+void counting_start(void)
+{
+    STORE(hook_has_started, true);
+    counting_set_paused(false);
+    uint64_t left = LOAD(early_call_count);
+    for (size_t i = 0; left && i < EARLY_CAPACITY; i++)
+        if (early_calls[i].count && thread_run(record_call, &early_calls[i]))
+            left -= early_calls[i].count;
+    writer_lose(NULL, DUMP_LOST_CALLS, left);
+}
+
+void counting_set_paused(bool is_paused)
+{
+    if (LOAD(hook_has_started))
+        STORE(hook_offset, is_paused ? 0 : hook_find_offset());
+}
+
+bool counting_is_paused(void)
+{
+    return !LOAD(hook_offset) && LOAD(hook_has_started);
+}
+
+static void make_stale(struct counting *counting)
+{
+    (void)EXCHANGE(counting->is_stale, true);
+    close_indexes(counting);
+}
+
+static void begin_unload(struct slot *self, void *unused)
+{
+    self->counting.unload_depth++;
+    FETCH_ADD(unloads_under_way, 1);
+    (void)EXCHANGE(has_unloaded, true);
+    for (struct slot *slot = slot_first(); slot; slot = slot->next)
+        make_stale(&slot->counting);
+}
+
+static void end_unload(struct slot *self, void *unused)
+{
+    if (!self->counting.unload_depth)
+        return;
+    make_stale(&self->counting);
+    self->counting.unload_depth--;
+    FETCH_ADD(unloads_under_way, -1);
+}
+
+void counting_before_unload(void)
+{
+    thread_run(begin_unload, NULL);
+}
+
+void counting_after_unload(void)
+{
+    thread_run(end_unload, NULL);
+}

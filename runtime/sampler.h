@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* Samples each thread's stack at every tick of the kernel's clock that finds it running. */
+#pragma once
+
+#include "formats/dump_format.h"
+#include "runtime/signals.h"
+#include "runtime/unwind.h"
+
+struct slot;
+
+/* Where a sample's ticks are counted. */
+struct sample_tally {
+    uint64_t *counter;        /* null if the stack could not be recorded */
+    enum dump_loss_kind loss; /* DUMP_LOSS_COUNT if nothing was lost */
+};
+
+/* A slot's part. */
+struct sampler {
+    int timer;
+    bool has_timer;
+    int64_t last_clock_ns;
+    struct sample_tally last_deep;
+    int64_t deep_debt_ns; /* what the last deep walk cost beyond the ticks' allowance since */
+    uint64_t frames[UNWIND_MAX_DEPTH];
+    uint64_t unwinder[UNWIND_MEMORY_SIZE / sizeof(uint64_t)];
+};
+
+void sampler_init(void);
+
+/* Call with signals blocked. */
+void sampler_begin_thread(struct slot *self);
+/* Any thread may call this one. */
+void sampler_end_thread(struct sampler *sampler);

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: MIT */
+/* The sampling signal is the one that glibc keeps for pthread_cancel. No libc function lets the
+ * host block it, reset it or wait for it, new threads start with it unblocked, and SIGPROF stays
+ * the host's. glibc installs its own handler at the first cancellation and ignores ticks; the
+ * runtime then takes the signal back and passes cancellations on.
+ *
+ * The kernel's frame for a signal takes kilobytes, which a coroutine or a nearly full stack cannot
+ * spare, so every thread gets an alternate stack. */
+#include "runtime/signals.h"
+
+#include "runtime/hooks.h"
+#include "runtime/image.h"
+
+#include <elf.h>
+
+enum { HAS_RESTORER = 0x04000000, HANDLER_STACK_USE = 512 };
+
+typedef void handler_function(int, siginfo_t *, void *);
+
+struct kernel_action {
+    handler_function *handler;
+    unsigned long flags;
+    void (*restorer)(void);
+    uint64_t mask;
+};
+
+static bool (*tick_handler)(const siginfo_t *, ucontext_t *);
+static handler_function *cancel_handler;
+
+static __thread char *own_stack;
+/* What the host believes the alternate stack to be, while it is the runtime's. */
+static __thread stack_t shown_stack;
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    handler_function *cancel = LOAD(cancel_handler);
+    if (tick_handler(info, context) || !cancel)
+        return;
+    /* It may never return, and then the thread's cleanup runs under this mask. */
+    signals_restore((const uint64_t *)&((ucontext_t *)context)->uc_sigmask);
+    cancel(number, info, context);
+}
+
+static void install_handler(void)
+{
+    struct kernel_action action = {on_signal, SA_SIGINFO | SA_RESTART | SA_ONSTACK | HAS_RESTORER,
+                                   return_from_signal, UINT64_MAX};
+    SYS(rt_sigaction, SAMPLING_SIGNAL, &action, NULL, sizeof action.mask);
+}
+
+void signals_init(bool (*on_tick)(const siginfo_t *, ucontext_t *))
+{
+    tick_handler = on_tick;
+    install_handler();
+    signals_mask(SIG_UNBLOCK, SIGNAL_BIT(SAMPLING_SIGNAL));
+}
+
+void signals_reclaim(void)
+{
+    struct kernel_action now = {on_signal};
+    SYS(rt_sigaction, SAMPLING_SIGNAL, NULL, &now, sizeof now.mask);
+    if (now.handler == on_signal || !tick_handler)
+        return;
+    if (now.flags & SA_SIGINFO)
+        STORE(cancel_handler, now.handler);
+    install_handler();
+}
+
+/* A tick that does not fit would end the process. */
+static bool has_room_for_tick(const stack_t *stack)
+{
+    return !(stack->ss_flags & SS_DISABLE) &&
+           stack->ss_size >= __getauxval(AT_MINSIGSTKSZ) + HANDLER_STACK_USE;
+}
+
+static void cover_host_stack(void)
+{
+    stack_t now = {0};
+    SYS(sigaltstack, NULL, &now);
+    if (!own_stack || has_room_for_tick(&now))
+        return;
+    shown_stack = now;
+    SYS(sigaltstack, &((stack_t){.ss_sp = own_stack, .ss_size = SIGNAL_STACK_SIZE}), NULL);
+}
+
+void signals_begin_thread(char stack[SIGNAL_STACK_SIZE])
+{
+    own_stack = stack;
+    cover_host_stack();
+}
+
+long signals_sigaltstack(const stack_t *wanted, stack_t *old)
+{
+    BLOCK_SIGNALS;
+    long result = SYS(sigaltstack, wanted, old);
+    if (!result && old && own_stack && old->ss_sp == own_stack)
+        *old = shown_stack;
+    if (!result && wanted)
+        cover_host_stack();
+    return result;
+}

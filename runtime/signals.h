@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* The sampling signal, and the stack that it arrives on. */
+#pragma once
+
+#include "runtime/sys.h"
+
+#include <ucontext.h>
+
+enum { SAMPLING_SIGNAL = 32, SIGNAL_STACK_SIZE = 192 * 1024 };
+
+/* `on_tick` is called with every signal blocked, and returns false if the signal is not its own. */
+void signals_init(bool (*on_tick)(const siginfo_t *, ucontext_t *));
+/* Takes the signal back if pthread_cancel has taken it. */
+void signals_reclaim(void);
+
+/* Makes `stack` the calling thread's alternate stack, unless the host has given it one. */
+void signals_begin_thread(char stack[SIGNAL_STACK_SIZE]);
+/* Does what the system call would do if the runtime's stack were not there. */
+long signals_sigaltstack(const stack_t *wanted, stack_t *old);

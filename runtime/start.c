@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: MIT */
+/* Starts the runtime, and stands in for glibc's profiler so that it never does. */
+#include "runtime/image.h"
+#include "runtime/mtgprof.h"
+#include "runtime/next.h"
+#include "runtime/thread.h"
+#include "runtime/warning.h"
+
+#include <sys/gmon.h>
+
+bool hook_has_xsave;
+
+#ifdef __x86_64__
+#include <sys/platform/x86.h>
+
+/* glibc has the answer, and the cpuid instruction is slow under a hypervisor. */
+static bool has_xsave(void)
+{
+    return CPU_FEATURE_PRESENT(OSXSAVE);
+}
+#else
+static bool has_xsave(void)
+{
+    return false;
+}
+#endif
+
+/* This runs before every other constructor, libc's own included, so `environ` is not set yet. */
+static void start(int argument_count, char **arguments, char **environment)
+{
+    int saved_errno = errno;
+    hook_has_xsave = has_xsave();
+    warning_init();
+    bool is_ready = image_init(arguments, environment);
+    next();
+    if (is_ready)
+        sampler_init();
+    if (is_ready && threads_start()) {
+        at_quick_exit(threads_note_all);
+    } else {
+        BLOCK_SIGNALS;
+        warn_once("cannot start", "profiling", -ENOMEM, "this process's profile is lost");
+    }
+    counting_start();
+    errno = saved_errno;
+}
+
+#ifdef RUNTIME_ARCHIVE
+#define START_SECTION ".preinit_array"
+#else
+#define START_SECTION ".init_array" /* with -z initfirst */
+#endif
+__attribute__((section(START_SECTION), used)) static __typeof__(&start) start_entry = start;
+
+/* Counting and sampling go on after this, for the destructors that are left. */
+__attribute__((destructor(101))) static void finish(void)
+{
+    threads_note_all();
+}
+
+EXPORT void moncontrol(int mode)
+{
+    counting_set_paused(!mode);
+}
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+EXPORT void monstartup(unsigned long low_address, unsigned long high_address)
+{
+    counting_set_paused(false);
+}
+
+/* The compiler's start-up code calls this one, perhaps after a library has asked for a pause. */
+EXPORT void __monstartup(unsigned long low_address, unsigned long high_address)
+{
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+
+EXPORT void _mcleanup(void)
+{
+}
+
+#ifndef RUNTIME_ARCHIVE
+/* gcc's AddressSanitizer would refuse to run behind a preloaded library. */
+const char *__asan_default_options(void);
+EXPORT const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}
+#endif

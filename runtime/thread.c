@@ -1,0 +1,277 @@
+/* SPDX-License-Identifier: MIT */
+#include "runtime/thread.h"
+
+#include "runtime/bytes.h"
+#include "runtime/descriptors.h"
+#include "runtime/image.h"
+#include "runtime/signals.h"
+#include "runtime/unwind.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+
+/* pthread_key_create, by a name that no sanitizer replaces. */
+int __pthread_key_create(pthread_key_t *key, void (*destructor)(void *));
+
+struct visit {
+    struct slot *slot;
+    thread_work *work;
+    void *argument;
+    bool is_child;
+};
+
+static __thread struct slot *own_slot;
+static bool has_started;
+static pthread_key_t ending_key;
+
+static void set_name(struct slot *slot, const void *name)
+{
+    char padded[DUMP_NAME_SIZE] = "";
+    struct text text = TEXT_IN(padded);
+    TEXT_ADD(&text, name);
+    memcpy(slot->writer.live->name, padded, sizeof padded);
+}
+
+static void note_clocks(struct slot *slot, int64_t cpu_clock_ns)
+{
+    struct dump_thread_live *live = slot->writer.live;
+    STORE(live->cpu_ns, MAX(LOAD(live->cpu_ns), cpu_clock_ns - LOAD(slot->cpu_base_ns)));
+    STORE(live->wall_ns, MAX(0, clock_ns(CLOCK_MONOTONIC) - slot->wall_base_ns));
+    writer_flush_lost_calls(&slot->writer);
+}
+
+int64_t thread_note_self(struct slot *self, int64_t since_ns)
+{
+    struct dump_thread_live *live = self->writer.live;
+    SYS(prctl, PR_GET_NAME, live->name);
+    int64_t apart_ns = descriptors_take_cpu_ns(), now_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    STORE(self->cpu_base_ns, self->cpu_base_ns - apart_ns);
+    note_clocks(self, now_ns);
+    STORE(live->profiler_ns, live->profiler_ns + MAX(0, now_ns - since_ns) + apart_ns);
+    return now_ns;
+}
+
+/* `since_ns` is what the thread's clock read when the runtime began to work for it. */
+static void begin(struct slot *self, int64_t since_ns)
+{
+    uint64_t serial = FETCH_ADD(image.next_serial, 1);
+    self->tid = SYS(gettid);
+    self->cpu_base_ns = serial ? 0 : image.thread_base_ns;
+    self->wall_base_ns = serial ? clock_ns(CLOCK_MONOTONIC) : image.monotonic_ns;
+    if (serial)
+        STORE(image.has_more_threads, true);
+    since_ns = MAX(since_ns, self->cpu_base_ns);
+    struct dump_thread_record record = {
+        .serial = serial,
+        .started_ns = image.record.started_ns + (self->wall_base_ns - image.monotonic_ns),
+        .unsampled_ns = since_ns - self->cpu_base_ns,
+        .start_module = self->starts_in_main ? DUMP_STARTS_IN_MAIN : 0,
+        .tid = self->tid,
+    };
+    writer_begin_thread(&self->writer, record, (uintptr_t)self->start.function);
+    pthread_setspecific(ending_key, self);
+    slot_mark_running(self);
+    sampler_begin_thread(self);
+    self->sampler.last_clock_ns = thread_note_self(self, since_ns);
+}
+
+static void visit_on_own_stack(void *argument)
+{
+    const struct visit *visit = argument;
+    struct slot *self = visit->slot;
+    if (self->state == SLOT_CLAIMED) {
+        int64_t since_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        if (visit->is_child) {
+            image_begin_child();
+            unwind_after_fork();
+            writer_begin_child(&self->writer);
+            counting_begin_child(&self->counting);
+        } else {
+            counting_begin_thread(&self->counting);
+        }
+        begin(self, has_started ? since_ns : image.first_clock_ns);
+    }
+    if (visit->work)
+        visit->work(self, visit->argument);
+}
+
+static bool visit_slot(struct visit visit)
+{
+    if (visit.is_child)
+        slots_begin_child(own_slot);
+    if (!own_slot && (visit.is_child || !image_is_borrowed()))
+        own_slot = slot_claim();
+    /* It is busy if a thread made by a bare clone shares this one's thread-local data. */
+    if (!(visit.slot = own_slot) || EXCHANGE(visit.slot->is_busy, true))
+        return false;
+    call_on_stack(visit_on_own_stack, &visit,
+                  visit.slot->work_stack + sizeof visit.slot->work_stack);
+    STORE(visit.slot->is_busy, false);
+    return true;
+}
+
+bool thread_run_masked(thread_work *work, void *argument)
+{
+    return LOAD(has_started) &&
+           visit_slot((struct visit){NULL, work, argument, image_was_forked()});
+}
+
+bool thread_run(thread_work *work, void *argument)
+{
+    BLOCK_SIGNALS;
+    return thread_run_masked(work, argument);
+}
+
+struct slot *thread_slot(void)
+{
+    return own_slot;
+}
+
+void thread_begin_child(void)
+{
+    BLOCK_SIGNALS;
+    if (LOAD(has_started) && (image_was_forked() || image_is_borrowed()))
+        visit_slot((struct visit){.is_child = true});
+}
+
+static void end(struct slot *self, void *unused)
+{
+    int64_t since_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    sampler_end_thread(&self->sampler);
+    signals_reclaim();
+    thread_note_self(self, since_ns);
+    slot_retire(self);
+}
+
+/* It waits for the last round of destructors, so that the host's are sampled. */
+static void end_thread(void *slot)
+{
+    struct slot *self = slot;
+    if (++self->destructor_rounds < PTHREAD_DESTRUCTOR_ITERATIONS)
+        pthread_setspecific(ending_key, self);
+    else
+        thread_run(end, NULL);
+}
+
+bool threads_start(void)
+{
+    if (__pthread_key_create(&ending_key, end_thread) || !(own_slot = slot_claim()))
+        return false;
+    own_slot->starts_in_main = true;
+    visit_slot((struct visit){0});
+    pthread_atfork(NULL, NULL, thread_begin_child);
+    STORE(has_started, true);
+    return true;
+}
+
+static void claim_for_new_thread(struct slot *self, void *result)
+{
+    STORE(image.has_more_threads, true);
+    *(struct slot **)result = slot_claim();
+}
+
+struct slot *thread_prepare(struct thread_start start)
+{
+    struct slot *slot = NULL;
+    thread_run(claim_for_new_thread, &slot);
+    if (slot)
+        slot->start = start;
+    return slot;
+}
+
+void thread_give_back(struct slot *slot)
+{
+    BLOCK_SIGNALS;
+    slot_retire(slot);
+}
+
+struct thread_start thread_begin_created(void *slot)
+{
+    struct thread_start start = ((struct slot *)slot)->start;
+    BLOCK_SIGNALS;
+    if (own_slot) /* a signal handler has run counted code already */
+        slot_retire(slot);
+    else
+        own_slot = slot;
+    thread_run_masked(NULL, NULL);
+    return start;
+}
+
+static void note_other(struct slot *slot)
+{
+    int64_t cpu_clock_ns = slot == own_slot ? 0 : clock_ns(clock_of_thread(slot->tid));
+    if (cpu_clock_ns)
+        note_clocks(slot, cpu_clock_ns);
+}
+
+static void read_name(struct slot *slot)
+{
+    char path[64], name[DUMP_NAME_SIZE] = "";
+    struct text text = TEXT_IN(path);
+    TEXT_ADD(&text, "/proc/self/task/");
+    text_add_number(&text, slot->tid, 10);
+    TEXT_ADD(&text, "/comm");
+    long descriptor = SYS(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return;
+    long size = SYS(read, descriptor, name, sizeof name);
+    SYS(close, descriptor);
+    if (size > 0) {
+        name[size - 1] = 0;
+        set_name(slot, name);
+    }
+}
+
+static long read_names(void *unused)
+{
+    slots_visit_running(read_name);
+    return 0;
+}
+
+static void note_all(struct slot *self, void *unused)
+{
+    if (image_is_borrowed())
+        return;
+    int64_t since_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    if (LOAD(image.has_more_threads)) {
+        with_descriptors(read_names, NULL);
+        slots_visit_running(note_other);
+    }
+    writer_note_process(&self->writer);
+    thread_note_self(self, since_ns);
+}
+
+void threads_note_all(void)
+{
+    thread_run(note_all, NULL);
+}
+
+struct naming {
+    pid_t tid;
+    const char *name;
+};
+
+static void note_name(struct slot *self, void *argument)
+{
+    const struct naming *naming = argument;
+    slot_visit_thread(naming->tid, set_name, naming->name);
+}
+
+void thread_note_name(pid_t tid, const char *name)
+{
+    thread_run(note_name, &(struct naming){tid, name});
+}
+
+static void prepare_for_confinement(struct slot *self, void *unused)
+{
+    if (!image_is_borrowed() && writer_make_reserve())
+        for (struct slot *slot = slot_first(); slot; slot = slot->next)
+            chain_stretch(&slot->writer.chain);
+}
+
+void threads_prepare_for_confinement(void)
+{
+    thread_run(prepare_for_confinement, NULL);
+}

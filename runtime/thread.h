@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/* The life of threads and forked children, and the one way into the runtime. */
+#pragma once
+
+#include "runtime/slot.h"
+
+typedef void thread_work(struct slot *self, void *argument);
+
+/* Begins the calling thread as the image's first. */
+bool threads_start(void);
+
+/* Calls `work` with the calling thread's slot, on the slot's own stack, with signals blocked and
+ * the vector registers kept. A thread or a forked child that the runtime has not met is begun
+ * first. False if the runtime has not started or the thread can have no slot. `work` may be null.
+ */
+bool thread_run(thread_work *work, void *argument);
+/* The same for the sampling handler, where signals are blocked already. */
+bool thread_run_masked(thread_work *work, void *argument);
+
+/* Null if the calling thread has not begun. */
+struct slot *thread_slot(void);
+
+/* Call in the child of a fork. */
+void thread_begin_child(void);
+
+/* A slot to pass to thread_trampoline, or null. Give it back if no thread comes of it. */
+struct slot *thread_prepare(struct thread_start start);
+void thread_give_back(struct slot *slot);
+
+/* Brings the calling thread's clocks and name up to date, from inside thread_run. The time since
+ * its CPU clock read `since_ns` was the runtime's own. Returns what that clock reads now. */
+int64_t thread_note_self(struct slot *self, int64_t since_ns);
+/* The same for every thread and the process, when the image may be about to end. */
+void threads_note_all(void);
+void thread_note_name(pid_t tid, const char *name);
+
+/* Call before the process may lose its access to the dumps' folder. */
+void threads_prepare_for_confinement(void);
