@@ -42,18 +42,29 @@ bool file_read(const char *path, byte_vec *bytes, struct error *error)
     return done;
 }
 
-bool file_read_lines(const char *path, byte_vec *bytes, string_vec *lines, struct error *error)
+char *file_read_text(const char *path, byte_vec *bytes, struct error *error)
 {
     if (!file_read(path, bytes, error))
-        return false;
-    char *rest = (char *)bytes->items;
-    if (strlen(rest) != bytes->count) {
+        return NULL;
+    char *text = (char *)bytes->items, *out = text;
+    if (strlen(text) != bytes->count) {
         error_set(error, "%s: not a text file: it holds zero bytes", path);
-        return error_set_cure(error, "save it as UTF-8");
+        error_set_cure(error, "save it as UTF-8");
+        return NULL;
     }
-    if (!strncmp(rest, "\xef\xbb\xbf", 3))
-        rest += 3;
-    for (char *line; (line = strsep(&rest, "\r\n"));)
+    for (const char *in = text + (strncmp(text, "\xef\xbb\xbf", 3) ? 0 : 3); *in; in++)
+        if (*in != '\r' || in[1] != '\n')
+            *out++ = *in == '\r' ? '\n' : *in;
+    *out = 0;
+    return text;
+}
+
+bool file_read_lines(const char *path, byte_vec *bytes, string_vec *lines, struct error *error)
+{
+    char *rest = file_read_text(path, bytes, error);
+    if (!rest)
+        return false;
+    for (char *line; (line = strsep(&rest, "\n"));)
         if (line[strspn(line, " \t")])
             VEC_PUSH(*lines, line);
     return true;

@@ -11,6 +11,10 @@ typedef VEC(unsigned char) byte_vec;
  */
 bool file_read(const char *path, byte_vec *bytes, struct error *error);
 
+/* A text file as a string inside `bytes`, without byte order mark and with LF for every line end.
+ */
+char *file_read_text(const char *path, byte_vec *bytes, struct error *error);
+
 /* Splits a text file in place into its lines, without line ends, byte order mark or blank lines. */
 bool file_read_lines(const char *path, byte_vec *bytes, string_vec *lines, struct error *error);
 

@@ -22,21 +22,6 @@ static char *find(const char *recorded, const string_vec *folders, struct stat *
     return is_file(recorded, status) ? xstrdup(strcmp(recorded, "-") ? recorded : "./-") : NULL;
 }
 
-static void split_lines(struct source *source)
-{
-    char *line = (char *)source->bytes.items, *end = line + source->bytes.count;
-    if (!strncmp(line, "\xef\xbb\xbf", 3))
-        line += 3;
-    while (line < end) {
-        VEC_PUSH(source->lines, line);
-        while (line < end && *line != '\n' && *line != '\r')
-            line++;
-        size_t ending = line[0] == '\r' && line[1] == '\n' ? 2 : 1;
-        *line = 0;
-        line += line < end ? ending : 0;
-    }
-}
-
 bool source_init(struct source *source, const char *recorded_path, const string_vec *folders,
                  struct error *error)
 {
@@ -51,9 +36,11 @@ bool source_init(struct source *source, const char *recorded_path, const string_
     /* Files in /proc claim to be empty too, and reading some of them never ends. */
     if (!status.st_size)
         return true;
-    if (!file_read(source->path, &source->bytes, error))
+    char *rest = file_read_text(source->path, &source->bytes, error);
+    if (!rest)
         return false;
-    split_lines(source);
+    while (rest && *rest)
+        VEC_PUSH(source->lines, strsep(&rest, "\n"));
     return true;
 }
 
