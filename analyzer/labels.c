@@ -15,8 +15,7 @@ struct labeller {
 typedef const char *candidate_for(struct labeller *labeller, uint32_t function, unsigned step);
 
 /* What each step leaves out, the shortest form first. */
-static const unsigned shortenings[] = {NAME_RETURN_TYPE | NAME_PARAMETERS | NAME_TEMPLATE_ARGUMENTS,
-                                       NAME_RETURN_TYPE | NAME_PARAMETERS,
+static const unsigned shortenings[] = {NAME_DECORATIONS, NAME_RETURN_TYPE | NAME_PARAMETERS,
                                        NAME_RETURN_TYPE | NAME_TEMPLATE_ARGUMENTS,
                                        NAME_RETURN_TYPE};
 

@@ -9,6 +9,7 @@ enum name_part {
     NAME_PARAMETERS = 1 << 1, /* with the qualifiers after them */
     NAME_TEMPLATE_ARGUMENTS = 1 << 2,
     NAME_CLONE = 1 << 3, /* " [clone .isra.0]" */
+    NAME_DECORATIONS = NAME_RETURN_TYPE | NAME_PARAMETERS | NAME_TEMPLATE_ARGUMENTS,
 };
 
 /* Copies the name without those parts, and returns `buffer`, which needs room for the whole name.

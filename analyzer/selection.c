@@ -45,7 +45,7 @@ static bool *by_rank(struct profile *profile, uint32_t id, struct aliases *alias
 static void function_aliases(struct aliases *aliases, const char **next, const char *name)
 {
     *next++ = name;
-    if (!strchr(name, '('))
+    if (!strpbrk(name, "(<"))
         return;
     size_t size = strlen(name) + 1;
     unsigned parts = NAME_RETURN_TYPE | NAME_PARAMETERS | NAME_CLONE;
@@ -85,6 +85,13 @@ static bool *by_function(struct profile *profile, uint32_t id, struct aliases *a
     aliases->names[0] = function->symbol;
     function_aliases(aliases, aliases->names + 1, function->name);
     return &function->selected;
+}
+
+static bool *by_inlined(struct profile *profile, uint32_t id, struct aliases *aliases)
+{
+    if (profile->sites.items[id].inlined)
+        function_aliases(aliases, aliases->names, profile->sites.items[id].inlined);
+    return NULL;
 }
 
 static const struct kind {
@@ -134,6 +141,11 @@ static bool mark_matches(struct search *search, const char *value, bool as_glob)
     return found;
 }
 
+static bool mark(struct search *search, const char *value)
+{
+    return mark_matches(search, value, false) || mark_matches(search, value, true);
+}
+
 static bool no_match(struct search *search, const char *value, const char *path,
                      struct error *error)
 {
@@ -163,18 +175,39 @@ static size_t item_count(const struct profile *profile, enum selector selector)
                                                                  : profile->processes.count;
 }
 
+static struct search search_for(struct profile *profile, enum selector selector)
+{
+    size_t count = item_count(profile, selector);
+    return (struct search){profile, &kinds[selector], count, .matched = xcalloc(count, 1)};
+}
+
 static bool narrow(struct profile *profile, enum selector selector, const string_vec *values,
                    const char *path, struct error *error)
 {
-    size_t count = item_count(profile, selector);
-    SCOPED(search_deinit)
-    struct search search = {profile, &kinds[selector], count, .matched = xcalloc(count, 1)};
+    SCOPED(search_deinit) struct search search = search_for(profile, selector);
     VEC_FOREACH (value, *values)
-        if (!mark_matches(&search, *value, false) && !mark_matches(&search, *value, true))
+        if (!mark(&search, *value))
             return no_match(&search, *value, path, error);
-    for (uint32_t id = 0; id < count; id++)
+    for (uint32_t id = 0; id < search.count; id++)
         *visit(&search, id) &= search.matched[id];
     return true;
+}
+
+bool *selection_match(struct profile *profile, enum selector selector, const char *value,
+                      const char *path, struct error *error)
+{
+    SCOPED(search_deinit) struct search search = search_for(profile, selector);
+    return mark(&search, value) || no_match(&search, value, path, error) ? TAKE(search.matched)
+                                                                         : NULL;
+}
+
+bool selection_mark_inlined(struct profile *profile, const char *value, bool *sites)
+{
+    static const struct kind inlined = {"inlined function", by_inlined};
+    struct search search = {profile, &inlined, profile->sites.count, .matched = sites};
+    bool found = mark(&search, value);
+    vec_deinit(&search.aliases.text);
+    return found;
 }
 
 /* Each returns whether anything is left. */

@@ -27,6 +27,13 @@ struct selection {
  * matches nothing, or if no thread or no function is left; the message starts with `path`. */
 bool selection_apply(const struct selection *selection, struct profile *profile, const char *path,
                      struct error *error);
+/* A flag for each item of that kind, which the caller frees; null if the value matches none. */
+bool *selection_match(struct profile *profile, enum selector selector, const char *value,
+                      const char *path, struct error *error);
+/* Sets the flag of each site whose inlined function matches as a function would, if there is one.
+ */
+bool selection_mark_inlined(struct profile *profile, const char *value, bool *sites);
+
 /* As options, such as "--thread io --pid 7"; "" if it is empty. The caller frees it. */
 char *selection_describe(const struct selection *selection);
 void selection_deinit(struct selection *selection);

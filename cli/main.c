@@ -14,9 +14,9 @@ static const struct command {
 
     {"report", report_main, "Print the overview, flat profile and call graph"},
 
-    /* {"query", query_main, "Ask the store a question in SQL"}, */
+    {"query", query_main, "Ask the store a question in SQL"},
 
-    /* {"annotate", annotate_main, "Show a function's source lines with time and calls"}, */
+    /*     {"annotate", annotate_main, "Show a function's source lines with time and calls"},*/
 
     {"diff", diff_main, "Compare two profiles"},
 

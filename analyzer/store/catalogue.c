@@ -140,27 +140,29 @@ static void add_stack(struct rows *rows, struct profile *profile)
     VEC_PUSH(profile->stacks, {first, profile->frames.count - first});
 }
 
+enum { ALWAYS = STORE_ALL + 1 };
+
 /* Each refers only to those above it, and to itself. */
 static const struct loader {
     unsigned part;
     void (*add)(struct rows *rows, struct profile *profile);
     const char *sql;
 } loaders[] = {
-    {0, add_module,
-     "SELECT id, name, path, build_id, pointer_size, big_endian, modified_ns, outside_caller "
-     "FROM module"},
-    {0, add_file, "SELECT id, path FROM file"},
-    {0, add_function,
+    {ALWAYS, add_module,
+     "SELECT id, name, path, build_id, pointer_size, big_endian, modified_ns, outside_caller"
+     " FROM module"},
+    {ALWAYS, add_file, "SELECT id, path FROM file"},
+    {ALWAYS, add_function,
      "SELECT id, name, symbol, module_id, file_id, line, address, size FROM function"},
-    {0, add_run, "SELECT id, uid, started_ns, command, observed_cpu_ns FROM run"},
-    {0, add_process,
+    {ALWAYS, add_run, "SELECT id, uid, started_ns, command, observed_cpu_ns FROM run"},
+    {ALWAYS, add_process,
      "SELECT id, uid, parent_uid, run_id, parent_id, pid, rank, host, executable, command,"
      " started_ns, cpu_ns, tick_ns, clock_cpu_ns, children_cpu_ns, estimated,"
      " (SELECT count(*) FROM process NOT INDEXED) FROM process"},
-    {0, add_thread,
+    {ALWAYS, add_thread,
      "SELECT id, process_id, start_function_id, serial, tid, name, started_ns, cpu_ns, wall_ns,"
      " profiler_ns, samples, calls, unsampled_ns FROM thread"},
-    {0, add_loss, "SELECT id, process_id, thread_id, kind, count FROM loss"},
+    {ALWAYS, add_loss, "SELECT id, process_id, thread_id, kind, count FROM loss"},
     {STORE_ARCS, add_arc, "SELECT id, caller_id, callee_id, tail FROM arc"},
     {STORE_SITES, add_site, "SELECT id, function_id, file_id, line, callee_id, inlined FROM site"},
     {STORE_STACKS, add_stack, "SELECT id, frames FROM stack"},
@@ -169,28 +171,32 @@ static const struct loader {
 static bool load(struct store *store, const struct loader *loader, struct error *error)
 {
     SCOPED(free_pointer) char *sql = xasprintf("%s NOT INDEXED", loader->sql);
-    sqlite3_stmt *statement = NULL;
+    SCOPED(sqlite3_finalize_scoped) sqlite3_stmt *statement = NULL;
     struct rows rows = rows_start(store, &statement, sql);
     for (int64_t id = 1; rows_next(&rows); id++) {
         rows_require(&rows, row_number(&rows, 0) == id, "a table's ids have a gap");
         loader->add(&rows, &store->profile);
     }
-    bool done = rows_finish(&rows, error);
-    sqlite3_finalize(statement);
-    return done;
+    return rows_finish(&rows, error);
+}
+
+bool store_load_parts(struct store *store, unsigned parts, struct error *error)
+{
+    unsigned missing = (parts & STORE_STACKS ? parts | STORE_SITES : parts) & ~store->parts;
+    store->parts |= missing;
+    for (const struct loader *loader = loaders; loader < loaders + ARRAY_SIZE(loaders); loader++)
+        if (loader->part & missing && !load(store, loader, error))
+            return false;
+    return true;
 }
 
 struct store *store_open(const char *path, unsigned parts, struct error *error)
 {
     SCOPED(store_close_scoped) struct store *store = xcalloc(1, sizeof *store);
     store->path = xstrdup(path);
-    store->parts = parts & STORE_STACKS ? parts | STORE_SITES : parts;
     store->database = database_open(path, error);
-    if (!store->database)
+    if (!store->database || !store_load_parts(store, parts | ALWAYS, error))
         return NULL;
-    for (const struct loader *loader = loaders; loader < loaders + ARRAY_SIZE(loaders); loader++)
-        if (!(loader->part & ~store->parts) && !load(store, loader, error))
-            return NULL;
     return TAKE(store);
 }
 

@@ -91,15 +91,10 @@ static bool read_table(struct store *store, enum cost_table table, uint32_t thre
     return rows_finish(&rows, error);
 }
 
-static void clear(struct costs *costs)
-{
-    costs->functions.count = costs->arcs.count = costs->sites.count = costs->stacks.count = 0;
-}
-
 bool store_thread_costs(struct store *store, uint32_t thread, struct costs *costs,
                         struct error *error)
 {
-    clear(costs);
+    costs_clear(costs);
     for (enum cost_table table = 0; table < COST_TABLE_COUNT; table++)
         if (!(readers[table].part & ~store->parts) &&
             !read_table(store, table, thread, costs, error))
@@ -170,7 +165,7 @@ static bool read_selected_functions(struct store *store, uint32_t thread, struct
 {
     enum { MOST_SEEKS = 64 };
     const id_vec *selected = selected_functions(store);
-    clear(costs);
+    costs_clear(costs);
     if (thread != NO_ID && selected->count <= MOST_SEEKS &&
         selected->count * ROWS_PER_SEEK < store->profile.functions.count) {
         VEC_FOREACH (function, *selected)
@@ -196,7 +191,7 @@ bool store_function_costs(struct store *store, const id_vec *threads, struct cos
 
 static bool read_spreads(struct store *store, struct spreads *spreads, struct error *error)
 {
-    sqlite3_stmt *statement = NULL;
+    SCOPED(sqlite3_finalize_scoped) sqlite3_stmt *statement = NULL;
     struct rows rows = rows_start(store, &statement,
                                   "SELECT across, function_id, members, most_thread_id, least_ns,"
                                   " sum_ns, most_ns FROM spread");
@@ -213,9 +208,7 @@ static bool read_spreads(struct store *store, struct spreads *spreads, struct er
                      "rows are out of order");
         VEC_PUSH(*list, spread);
     }
-    bool done = rows_finish(&rows, error);
-    sqlite3_finalize(statement);
-    return done;
+    return rows_finish(&rows, error);
 }
 
 bool store_selected_spreads(struct store *store, struct spreads *spreads, struct error *error)

@@ -20,7 +20,13 @@ struct store {
     sqlite3_stmt *of_thread[COST_TABLE_COUNT], *in_total[COST_TABLE_COUNT], *of_function;
     struct tally tally;        /* empty between calls; kept because its arrays span all ids */
     id_vec selected_functions; /* listed at first use */
+    unsigned filled_totals;    /* see views.h */
 };
+
+DEFINE_SCOPED(sqlite3_stmt, sqlite3_finalize)
+
+/* Adds to the parts that the store was opened with. */
+bool store_load_parts(struct store *store, unsigned parts, struct error *error);
 
 sqlite3 *database_open(const char *path, struct error *error);
 /* Returns false. */

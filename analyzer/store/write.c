@@ -1,5 +1,6 @@
 #include "analyzer/store/write.h"
 
+#include "analyzer/store/schema.h"
 #include "analyzer/store/store.h"
 #include "analyzer/store/write_rows.h"
 #include "base/file.h"
@@ -9,10 +10,6 @@
 #include <libgen.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static const char schema[] = {
-#include "data/schema.sql.inc"
-    0};
 
 struct store_writer {
     const struct profile *profile;
@@ -76,7 +73,7 @@ static void begin(struct store_writer *writer)
     writer->status = sqlite3_open_v2(path, &writer->database,
                                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, "unix-none");
     execute(writer, settings);
-    execute(writer, schema);
+    execute(writer, store_schema);
 }
 
 struct store_writer *store_writer_create(const char *path, const struct profile *profile,

@@ -91,8 +91,3 @@ static inline size_t shown_before_rest(size_t count, size_t limit)
 {
     return count && count - 1 > limit ? limit : count;
 }
-
-static inline const char *plural(uint64_t count, const char *ending)
-{
-    return count == 1 ? "" : ending;
-}
