@@ -16,7 +16,7 @@ static const struct command {
 
     {"query", query_main, "Ask the store a question in SQL"},
 
-    /*     {"annotate", annotate_main, "Show a function's source lines with time and calls"},*/
+    {"annotate", annotate_main, "Show a function's source lines with time and calls"},
 
     {"diff", diff_main, "Compare two profiles"},
 
