@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 
 void say(const char *format, ...)
@@ -61,4 +62,13 @@ unsigned parse_choice(struct argp_state *state, const char *option, const char *
     }
     argp_error(state, "%s takes %s, not '%s'", option, list, text);
     return 0;
+}
+
+double parse_percent(struct argp_state *state, const char *option, const char *text)
+{
+    char *end;
+    double percent = strtod(text, &end);
+    if (end == text || end[*end == '%'] || !isfinite(percent) || percent < 0)
+        argp_error(state, "%s takes a percentage of 0 or more, not '%s'", option, text);
+    return percent;
 }

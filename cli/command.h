@@ -33,6 +33,9 @@ char *shell_quote(const char *word);
 int64_t parse_integer(struct argp_state *state, const char *option, const char *text, int64_t least,
                       int64_t most);
 
+/* Likewise for a percentage of 0 or more, with or without its sign. */
+double parse_percent(struct argp_state *state, const char *option, const char *text);
+
 /* The index of an option's word among `choices`, which null ends; another ends with EXIT_USAGE. */
 unsigned parse_choice(struct argp_state *state, const char *option, const char *text,
                       const char *const *choices);

@@ -1,16 +1,17 @@
 /* mtgprof diff */
-#include "analyzer/diff.h"
+#include "analyzer/diff_page.h"
 #include "cli/diff_table.h"
+#include "cli/exporting.h"
 #include "cli/selectors.h"
 
 #include <errno.h>
-#include <math.h>
 #include <unistd.h>
 
 enum { FAIL_ABOVE = 256, FAIL_CALLS_ABOVE, SORT, LIMIT };
 enum { TERMINAL_ROWS = 30 };
 
 static const struct argp_option options[] = {
+    {"output", 'o', "PAGE", 0, "Write an HTML page with a differential flame graph, not the table"},
     {"fail-above", FAIL_ABOVE, "PCT", 0,
      "Exit with 3 if CPU time, in all or in one function, grew by more than PCT of the old total "
      "and by more than sampling noise"},
@@ -26,6 +27,7 @@ static const char documentation[] =
     "OLD is NEW.old: the store that the last record or merge replaced.\v"
     "Examples:\n"
     "  mtgprof diff\n"
+    "  mtgprof diff -o diff.html\n"
     "  mtgprof diff before.db after.db --thread 'worker-*'\n"
     "  mtgprof diff main.db branch.db --fail-above 5 --fail-calls-above 1\n"
     "  mtgprof diff before.db after.db --sort calls --format csv";
@@ -33,6 +35,7 @@ static const char documentation[] =
 struct arguments {
     const char *paths[DIFF_SIDES];
     char *default_old;
+    const char *page; /* null for the table */
     struct selectors selectors;
     struct display display;
     struct diff_view view;
@@ -43,15 +46,6 @@ static void arguments_deinit(struct arguments *arguments)
 {
     free(arguments->default_old);
     selectors_deinit(&arguments->selectors);
-}
-
-static double parse_percent(struct argp_state *state, const char *option, const char *text)
-{
-    char *end;
-    double percent = strtod(text, &end);
-    if (end == text || end[*end == '%'] || !isfinite(percent) || percent < 0)
-        argp_error(state, "%s takes a percentage of 0 or more, not '%s'", option, text);
-    return percent;
 }
 
 static enum diff_sort parse_sort(struct argp_state *state, const char *text)
@@ -86,6 +80,11 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &arguments->display;
         state->child_inputs[1] = &arguments->selectors;
+        return 0;
+    case 'o':
+        if (!export_name_matches(PAGE_NAMES, text) && strcmp(text, "-") != 0)
+            argp_error(state, "-o writes a page, such as diff.html; save the table with > instead");
+        arguments->page = text;
         return 0;
     case FAIL_ABOVE:
         arguments->view.time_percent = parse_percent(state, "--fail-above", text);
@@ -123,6 +122,17 @@ static bool has_earlier_profile(const struct arguments *arguments, struct error 
     return error_set_cure(error, "record the program twice, or name two stores: diff OLD NEW");
 }
 
+static bool write_page(const struct diff *diff, const struct arguments *arguments,
+                       struct error *error)
+{
+    SCOPED(diff_page_deinit) struct diff_page page = {0};
+    SCOPED(free_pointer) char *selectors = selection_describe(&arguments->selectors.selection);
+    if (!export_check_target(arguments->page, true, error) || !diff_page_init(&page, diff, error))
+        return false;
+    page.input.selectors = selectors;
+    return export_to_file(page_write, &page.input, arguments->page, error);
+}
+
 int diff_main(int argc, char **argv)
 {
     static const struct argp_child children[] = {{&display_argp}, {&selectors_argp}, {0}};
@@ -134,8 +144,12 @@ int diff_main(int argc, char **argv)
     SCOPED(diff_deinit) struct diff diff = {0};
     struct error error = {0};
     if (!has_earlier_profile(&arguments, &error) ||
-        !diff_open(&diff, arguments.paths, &arguments.selectors.selection, 0, &error))
+        !diff_open(&diff, arguments.paths, &arguments.selectors.selection,
+                   arguments.page ? STORE_STACKS : 0, &error))
         return fail(&error);
-    diff_print(&diff, &arguments.view, &arguments.display);
+    if (!arguments.page)
+        diff_print(&diff, &arguments.view, &arguments.display);
+    else if (!write_page(&diff, &arguments, &error))
+        return fail(&error);
     return diff_judge(&diff, &arguments.view) ? EXIT_DONE : EXIT_REGRESSION;
 }

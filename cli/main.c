@@ -20,7 +20,7 @@ static const struct command {
 
     {"diff", diff_main, "Compare two profiles"},
 
-    /* {"export", export_main, "Write HTML, pprof, callgrind, folded, dot or gmon"}, */
+    {"export", export_main, "Write HTML, pprof, callgrind, folded, dot or gmon"},
 
     {"gprof", gprof_main, "Act as GNU gprof"},
 

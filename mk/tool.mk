@@ -10,8 +10,8 @@ LIBRARY_FLAGS := $(BUILD)/gen/libraries
 TOOL_LIBS := @$(LIBRARY_FLAGS)
 
 # Files in data/ reach the program as lists of bytes: `#include "data/NAME.inc"` in an initializer.
-EMBEDDED := $(patsubst %,$(BUILD)/gen/%.inc,$(shell find data -type f \
-	\( -name '*.sql' -o -name '*.html' -o -name '*.css' -o -name '*.js' -o -name '*.txt' \)))
+EMBEDDED := $(patsubst %,$(BUILD)/gen/%.inc,$(shell find data -name '*.sql' -o -name '*.txt'))
+EMBED = @mkdir -p $(@D) && od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
 
 .PHONY: tool
 tool: $(TOOL)
@@ -33,7 +33,6 @@ $(LIBRARY_FLAGS): mk/find-libraries
 	@mk/find-libraries $(STATIC) $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) >$@
 
 $(EMBEDDED): $(BUILD)/gen/%.inc: %
-	@mkdir -p $(@D)
-	@od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
+	$(EMBED)
 
 -include $(CORE_OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d)

@@ -1,0 +1,112 @@
+#include "analyzer/excerpts.h"
+
+#include "formats/source.h"
+
+#include <fnmatch.h>
+
+enum { CONTEXT_LINES = 3, LONGEST_LINE = 240, TAB_WIDTH = 4 };
+
+#define SOURCE_NAMES                                                                               \
+    "*.@(c|h|cc|hh|cp|[chit]pp|[ch]xx|[ch]++|tcc|inl|inc|def|cu|cuh|m|mm|s|sx|asm|y|yy|l|ll|rl|"   \
+    "f|for|ftn|fpp|f77|f9[05]|f0[38]|ad[abs]|d|go|rs|zig|pas|pp|cob|cbl|vala|pyx|nim)"
+/* The C++ library's headers have no extension. */
+#define STANDARD_HEADERS "*/include/c++/+([0-9v.])/+([a-z_/])"
+
+/* A line with cost. */
+struct mark {
+    uint32_t file, line;
+    int64_t built_ns;
+};
+
+typedef VEC(struct mark) mark_vec;
+
+static int compare_marks(const void *first, const void *second)
+{
+    const struct mark *a = first, *b = second;
+    return a->file != b->file ? COMPARE(a->file, b->file) : COMPARE(a->line, b->line);
+}
+
+static void add_mark(mark_vec *marks, const struct profile *profile, uint32_t holder, uint32_t file,
+                     uint32_t line)
+{
+    const struct function *function = &profile->functions.items[holder];
+    if (function->selected && file != NO_ID && line)
+        VEC_PUSH(*marks, {file, line, profile->modules.items[function->module].modified_ns});
+}
+
+static void find_marks(const struct profile *profile, const struct costs *costs, mark_vec *marks)
+{
+    VEC_FOREACH (cost, costs->functions) {
+        const struct function *function = &profile->functions.items[cost->function];
+        add_mark(marks, profile, cost->function, function->file, function->line);
+    }
+    VEC_FOREACH (cost, costs->sites) {
+        const struct site *site = &profile->sites.items[cost->site];
+        add_mark(marks, profile, site->function, site->file, site->line);
+    }
+    VEC_SORT(*marks, compare_marks);
+}
+
+static bool is_source_code(const char *path)
+{
+    SCOPED(free_pointer) char *real = lrealpath(path);
+    return !fnmatch(SOURCE_NAMES, lbasename(real), FNM_EXTMATCH | FNM_CASEFOLD) ||
+           !fnmatch(STANDARD_HEADERS, real, FNM_EXTMATCH);
+}
+
+/* Expands tabs, and cuts a long line between two characters. */
+static const char *copy_line(const char *text, struct arena *strings)
+{
+    char copy[LONGEST_LINE + TAB_WIDTH];
+    size_t length = 0;
+    for (; *text && length < LONGEST_LINE; text++) {
+        copy[length++] = *text == '\t' || *text == '\f' ? ' ' : *text;
+        while (*text == '\t' && length % TAB_WIDTH)
+            copy[length++] = ' ';
+    }
+    for (; length && (*text & 0xc0) == 0x80; text--)
+        length--;
+    copy[length] = 0;
+    return arena_string(strings, copy);
+}
+
+/* The marks from `first` up to `end` are those of the source. */
+static void quote(const struct source *source, const struct mark *first, const struct mark *end,
+                  excerpt_vec *excerpts, struct arena *strings)
+{
+    size_t line = 1;
+    for (const struct mark *mark = first; mark < end; mark++) {
+        if (mark->line > line + CONTEXT_LINES)
+            line = mark->line - CONTEXT_LINES;
+        for (; line <= (size_t)mark->line + CONTEXT_LINES && line <= source->lines.count; line++)
+            VEC_PUSH(*excerpts,
+                     {mark->file, line, copy_line(source->lines.items[line - 1], strings),
+                      source_is_newer(source, mark->built_ns)});
+    }
+}
+
+struct excerpt_report excerpts_collect(const struct profile *profile, const struct costs *costs,
+                                       const string_vec *folders, excerpt_vec *excerpts,
+                                       struct arena *strings)
+{
+    struct excerpt_report report = {0};
+    SCOPED(vec_deinit) mark_vec marks = {0};
+    find_marks(profile, costs, &marks);
+    for (size_t first = 0, end = 0; first < marks.count; first = end) {
+        while (end < marks.count && marks.items[end].file == marks.items[first].file)
+            end++;
+        const char *path = profile->files.items[marks.items[first].file].path;
+        SCOPED(source_deinit) struct source source = {0};
+        SCOPED(error_deinit) struct error error = {0};
+        if (!source_init(&source, path, folders, &error)) {
+            report.files_missing++;
+        } else if (!is_source_code(source.path)) {
+            if (!report.files_refused++)
+                report.first_refused = path;
+        } else {
+            quote(&source, marks.items + first, marks.items + end, excerpts, strings);
+            report.files_quoted++;
+        }
+    }
+    return report;
+}

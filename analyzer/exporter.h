@@ -1,0 +1,31 @@
+/* Feeds a store's selection to the writers of formats/export.h. */
+#pragma once
+
+#include "analyzer/estimator.h"
+#include "analyzer/store/store.h"
+#include "formats/export.h"
+
+enum exporter_option {
+    EXPORT_PATHS = 1 << 0,       /* estimate stacks for the threads that have none */
+    EXPORT_SHORT_NAMES = 1 << 1, /* shorten C++ names in labels */
+};
+
+/* Starts as {0}. It borrows the store, and must not move. */
+struct exporter {
+    struct export_input input;
+    struct store *store;
+    struct estimator estimator; /* its profile is null if no paths are estimated */
+    struct tally tally;
+    struct costs scratch;
+    struct arena strings;
+};
+
+/* Fills all of `input` that follows from the store. Fails if it has no thread. */
+bool exporter_init(struct exporter *exporter, struct store *store, unsigned options,
+                   struct error *error);
+void exporter_deinit(struct exporter *exporter);
+
+/* Fills the labels of an input that has its profile. Their text goes into `strings`. */
+void export_input_label(struct export_input *input, bool short_names, struct arena *strings);
+/* Frees its vectors. */
+void export_input_deinit(struct export_input *input);

@@ -1,0 +1,25 @@
+// Unpacks the page's data and starts the views.
+import { Comparison } from "./comparison.js";
+import { byId } from "./dom.js";
+import { Explorer } from "./explorer.js";
+import { readProfile } from "./profile.js";
+import { unpack } from "./reader.js";
+
+async function main() {
+  const data = byId("data");
+  const reader = await unpack(data.textContent || "");
+  data.remove();
+  const profile = readProfile(reader);
+  const compares = profile.noise.length > 0;
+  for (const other of document.querySelectorAll(compares ? ".for-one" : ".for-two")) other.remove();
+  const page = compares ? new Comparison(profile) : new Explorer(profile);
+  byId("page").hidden = false;
+  page.start();
+  byId("loading").remove();
+}
+
+main().catch((error) => {
+  byId("loading").textContent =
+    `This profile cannot be shown (${error}). ` +
+    "The file may be cut short, or the browser older than 2023.";
+});

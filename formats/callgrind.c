@@ -1,0 +1,254 @@
+/* The callgrind format, version 1, for callgrind_annotate and KCachegrind.
+ *
+ * Its readers find a function's inclusive time by adding up the calls into it. So a stack's time
+ * goes only to the call that first entered each function, and none to recursive calls; and a
+ * made-up function, [root], calls whatever has no caller. */
+#include "formats/call_lines.h"
+#include "formats/export.h"
+#include "formats/text.h"
+
+#include <inttypes.h>
+
+#define ROOT_FUNCTION "[root]"
+#define UNKNOWN_NAME "???"
+
+enum name_kind { OBJECT, SOURCE, FUNCTION, NAME_KINDS };
+
+/* What the arcs into a function have not yet accounted for. */
+struct entries {
+    int64_t ns;
+    uint64_t calls;
+    uint64_t outside_calls; /* counted calls from other functions */
+    bool estimated;
+    const struct stack_cost *last_stack;
+};
+
+struct callgrind {
+    const struct export_input *input;
+    const struct profile *profile;
+    FILE *stream;
+    struct costs costs;
+    call_line_vec call_lines;
+    VEC(struct entries) entries; /* by function */
+    VEC(bool) named[NAME_KINDS]; /* by id + 1, so that NO_ID comes first */
+    uint32_t module, file;       /* in force for the next line */
+    size_t next_cost, next_site, next_call;
+};
+
+static void callgrind_deinit(struct callgrind *writer)
+{
+    costs_deinit(&writer->costs);
+    vec_deinit(&writer->call_lines);
+    vec_deinit(&writer->entries);
+    for (int kind = 0; kind < NAME_KINDS; kind++)
+        vec_deinit(&writer->named[kind]);
+}
+
+static void charge_first_entries(struct callgrind *writer, const struct stack_cost *cost)
+{
+    const struct stack *stack = &writer->profile->stacks.items[cost->stack];
+    const uint32_t *frames = writer->profile->frames.items + stack->first_frame;
+    for (uint32_t depth = 0; depth < stack->depth; depth++) {
+        struct entries *entries = &writer->entries.items[frames[depth]];
+        bool first = entries->last_stack != cost;
+        entries->last_stack = cost;
+        if (!first)
+            continue;
+        uint32_t arc = depth ? costs_find_arc(writer->profile, &writer->costs, frames[depth - 1],
+                                              frames[depth])
+                             : NO_ID;
+        if (arc != NO_ID) {
+            writer->costs.arcs.items[arc].ns += cost->ns;
+            entries->ns -= cost->ns;
+        }
+    }
+}
+
+/* Takes from *ns the share of `calls` out of *all_calls. The shares add up exactly. */
+static int64_t take_share(int64_t *ns, uint64_t *all_calls, uint64_t calls)
+{
+    int64_t share = calls < *all_calls ? (int64_t)((long double)*ns * calls / *all_calls) : *ns;
+    *ns -= share;
+    *all_calls -= calls;
+    return share;
+}
+
+/* Replaces the times of the arcs with those that readers can add up. */
+static void charge_arcs(struct callgrind *writer)
+{
+    const struct arc *arcs = writer->profile->arcs.items;
+    VEC_RESIZE(writer->entries, writer->profile->functions.count);
+    VEC_FOREACH (cost, writer->costs.functions)
+        writer->entries.items[cost->function] =
+            (struct entries){cost->total_ns, cost->calls, .estimated = cost->estimated};
+    VEC_FOREACH (cost, writer->costs.arcs) {
+        struct entries *callee = &writer->entries.items[arcs[cost->arc].callee];
+        callee->calls -= cost->calls < callee->calls ? cost->calls : callee->calls;
+        if (arcs[cost->arc].caller != arcs[cost->arc].callee)
+            callee->outside_calls += cost->calls;
+        cost->ns = 0;
+    }
+    VEC_FOREACH (cost, writer->costs.stacks)
+        charge_first_entries(writer, cost);
+    VEC_FOREACH (cost, writer->costs.arcs) {
+        struct entries *callee = &writer->entries.items[arcs[cost->arc].callee];
+        if (callee->estimated && callee->ns > 0 && cost->calls &&
+            arcs[cost->arc].caller != arcs[cost->arc].callee)
+            cost->ns += take_share(&callee->ns, &callee->outside_calls, cost->calls);
+    }
+}
+
+static const char *name_of(const struct callgrind *writer, enum name_kind kind, uint32_t id)
+{
+    if (id == NO_ID)
+        return kind == FUNCTION ? ROOT_FUNCTION : UNKNOWN_NAME;
+    if (kind == FUNCTION)
+        return writer->input->labels.items[id];
+    const char *path = kind == SOURCE ? writer->profile->files.items[id].path
+                                      : writer->profile->modules.items[id].path;
+    return *path ? path : UNKNOWN_NAME;
+}
+
+/* A name is spelt out once; after that its number stands for it. */
+static void write_name(struct callgrind *writer, const char *key, enum name_kind kind, uint32_t id)
+{
+    size_t index = (uint32_t)(id + 1);
+    if (index >= writer->named[kind].count)
+        VEC_RESIZE(writer->named[kind], index + 1);
+    if (writer->named[kind].items[index]) {
+        fprintf(writer->stream, "%s=(%zu)\n", key, index + 1);
+        return;
+    }
+    writer->named[kind].items[index] = true;
+    SCOPED(free_pointer) char *name = text_printable(name_of(writer, kind, id));
+    fprintf(writer->stream, "%s=(%zu) %s\n", key, index + 1, name);
+}
+
+static void start_function(struct callgrind *writer, uint32_t id, uint32_t module, uint32_t file)
+{
+    putc('\n', writer->stream);
+    write_name(writer, "ob", OBJECT, writer->module = module);
+    write_name(writer, "fl", SOURCE, writer->file = file);
+    write_name(writer, "fn", FUNCTION, id);
+}
+
+/* Returns the line to write costs on. Those without a site go on the function's first line. */
+static uint32_t move_to(struct callgrind *writer, const struct function *function, uint32_t id)
+{
+    const struct site *site = id == NO_ID ? NULL : &writer->profile->sites.items[id];
+    uint32_t file = site ? site->file : function->file;
+    if (file != writer->file)
+        write_name(writer, file == function->file ? "fe" : "fi", SOURCE, writer->file = file);
+    return site ? site->line : function->line;
+}
+
+static void write_call(struct callgrind *writer, uint32_t id, uint64_t calls, uint32_t line,
+                       int64_t ns)
+{
+    const struct function *callee = &writer->profile->functions.items[id];
+    if (callee->module != writer->module)
+        write_name(writer, "cob", OBJECT, callee->module);
+    if (callee->file != writer->file)
+        write_name(writer, "cfi", SOURCE, callee->file);
+    write_name(writer, "cfn", FUNCTION, id);
+    /* An uncounted call happened at least once, and readers take calls=0 for self time. */
+    fprintf(writer->stream, "calls=%" PRIu64 " %u\n%u %" PRId64 "\n", calls ? calls : 1,
+            callee->line, line, ns);
+}
+
+static void write_self_time(struct callgrind *writer, const struct function_cost *cost)
+{
+    const struct function *function = &writer->profile->functions.items[cost->function];
+    int64_t left = cost->self_ns;
+    for (; writer->next_site < writer->costs.sites.count; writer->next_site++) {
+        const struct site_cost *line = &writer->costs.sites.items[writer->next_site];
+        uint32_t holder = writer->profile->sites.items[line->site].function;
+        if (holder > cost->function)
+            break;
+        int64_t ns = line->ns < left ? line->ns : left;
+        if (holder < cost->function || ns <= 0)
+            continue;
+        fprintf(writer->stream, "%u %" PRId64 "\n", move_to(writer, function, line->site), ns);
+        left -= ns;
+    }
+    fprintf(writer->stream, "%u %" PRId64 "\n", move_to(writer, function, NO_ID), left);
+}
+
+static uint32_t next_caller(const struct callgrind *writer)
+{
+    if (writer->next_call == writer->call_lines.count)
+        return NO_ID;
+    uint32_t arc = writer->call_lines.items[writer->next_call].arc;
+    return writer->profile->arcs.items[writer->costs.arcs.items[arc].arc].caller;
+}
+
+/* Stacks hold no call sites, so an arc's time is shared among its lines by their calls. */
+static void write_calls(struct callgrind *writer, uint32_t id)
+{
+    for (; next_caller(writer) == id; writer->next_call++) {
+        const struct call_line *line = &writer->call_lines.items[writer->next_call];
+        struct arc_cost *left = &writer->costs.arcs.items[line->arc];
+        uint32_t number = move_to(writer, &writer->profile->functions.items[id], line->site);
+        write_call(writer, writer->profile->arcs.items[left->arc].callee, line->calls, number,
+                   take_share(&left->ns, &left->calls, line->calls));
+    }
+}
+
+static void write_functions(struct callgrind *writer)
+{
+    const struct function_cost *costs = writer->costs.functions.items;
+    for (uint32_t id = 0; id < writer->profile->functions.count; id++) {
+        size_t next = writer->next_cost;
+        bool has_cost = next < writer->costs.functions.count && costs[next].function == id;
+        if (!has_cost && next_caller(writer) != id)
+            continue;
+        const struct function *function = &writer->profile->functions.items[id];
+        start_function(writer, id, function->module, function->file);
+        if (has_cost)
+            write_self_time(writer, &costs[writer->next_cost++]);
+        write_calls(writer, id);
+        move_to(writer, function, NO_ID);
+    }
+}
+
+static void write_root(struct callgrind *writer)
+{
+    start_function(writer, NO_ID, NO_ID, NO_ID);
+    VEC_FOREACH (cost, writer->costs.functions) {
+        const struct entries *left = &writer->entries.items[cost->function];
+        if (left->ns > 0 || left->calls)
+            write_call(writer, cost->function, left->calls, 0, left->ns > 0 ? left->ns : 0);
+    }
+}
+
+static void write_header(struct callgrind *writer, int64_t self_ns)
+{
+    const char *command = writer->input->first_process->command;
+    SCOPED(free_pointer) char *printable = text_printable(*command ? command : UNKNOWN_NAME);
+    fprintf(writer->stream,
+            "# callgrind format\nversion: 1\ncreator: mtgprof " MTGPROF_VERSION "\ncmd: %s\n",
+            printable);
+    if (writer->input->estimated)
+        fputs("desc: Inclusive times: " ESTIMATED_NOTE "\n", writer->stream);
+    fprintf(writer->stream,
+            "positions: line\nevent: ns : CPU time in nanoseconds\nevents: ns\n"
+            "summary: %" PRId64 "\n",
+            self_ns);
+}
+
+bool callgrind_write(const struct export_input *input, FILE *stream, struct error *error)
+{
+    SCOPED(callgrind_deinit) struct callgrind writer = {input, input->profile, stream};
+    if (!export_read(input, ALL_THREADS, &writer.costs, error))
+        return false;
+    call_lines_find(input->profile, &writer.costs, &writer.call_lines);
+    charge_arcs(&writer);
+    int64_t self_ns = 0;
+    VEC_FOREACH (cost, writer.costs.functions)
+        self_ns += cost->self_ns;
+    write_header(&writer, self_ns);
+    write_functions(&writer);
+    write_root(&writer);
+    fprintf(stream, "\ntotals: %" PRId64 "\n", self_ns);
+    return true;
+}

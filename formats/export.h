@@ -1,0 +1,58 @@
+/* The writers of `mtgprof export`, and what they are given. */
+#pragma once
+
+#include "base/error.h"
+#include "formats/profile.h"
+
+/* The outermost frame of every path that was worked out from call counts, not seen. */
+#define ESTIMATED_FUNCTION "[estimated]"
+#define ESTIMATED_NOTE "estimated from call counts: classic files hold no stacks"
+
+#define ALL_THREADS NO_ID
+
+/* A line of source text that a page shows. */
+struct excerpt {
+    uint32_t file, line;
+    const char *text;
+    bool stale; /* the file has changed since the program was built */
+};
+
+typedef VEC(struct excerpt) excerpt_vec;
+
+struct export_input {
+    const struct profile *profile;
+    /* Replaces `costs` with one thread's, or with the sum of the selected ones. They cover the
+     * selected functions, and the arcs, lines and stacks that touch those. It may add estimated
+     * stacks to the profile. */
+    bool (*read)(void *reader, uint32_t thread, struct costs *costs, struct error *error);
+    void *reader;
+
+    string_vec labels;        /* by function: printable, and no two alike */
+    string_vec thread_labels; /* by thread */
+
+    /* About the selected threads. */
+    const struct process *first_process;
+    int64_t cpu_ns;
+    bool estimated;
+
+    bool per_thread;  /* folded */
+    double threshold; /* dot: a percentage */
+
+    /* For the page. */
+    const char *title, *selectors;
+    excerpt_vec excerpts;  /* by file, then line */
+    VEC(int64_t) noise_ns; /* by function; it makes the page a comparison of threads 0 and 1 */
+};
+
+static inline bool export_read(const struct export_input *input, uint32_t thread,
+                               struct costs *costs, struct error *error)
+{
+    return input->read(input->reader, thread, costs, error);
+}
+
+/* Each fails only if reading does; the caller checks the stream. */
+bool callgrind_write(const struct export_input *input, FILE *stream, struct error *error);
+bool dot_write(const struct export_input *input, FILE *stream, struct error *error);
+bool folded_write(const struct export_input *input, FILE *stream, struct error *error);
+bool page_write(const struct export_input *input, FILE *stream, struct error *error);
+bool pprof_write(const struct export_input *input, FILE *stream, struct error *error);

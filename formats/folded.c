@@ -1,0 +1,121 @@
+/* Folded stacks, as flamegraph.pl and speedscope read them: "outer;inner NANOSECONDS". */
+#include "formats/export.h"
+#include "formats/text.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+
+/* flamegraph.pl takes a last word like "12" for a count, and an ending like "_[k]" for a colour. */
+static const char *misleading_ending(const char *name)
+{
+    const char *space = strrchr(name, ' ');
+    if (space && !space[1 + strspn(space + 1, "0123456789.")])
+        return space;
+    return fnmatch("*_\\[[kwij]]", name, 0) ? NULL : strrchr(name, '_');
+}
+
+/* The format has no quoting, so what it would misread is spelt like an unprintable byte. */
+static char *frame_name(const char *printable)
+{
+    const char *ending = misleading_ending(printable);
+    char *name = xmalloc(4 * strlen(printable) + 1), *end = name;
+    for (const char *at = printable; *at; at++) {
+        if (*at == ';' || at == ending || (at == printable && strchr("# ", *at)))
+            end += sprintf(end, "\\x%02x", *at);
+        else
+            *end++ = *at;
+    }
+    *end = 0;
+    return name;
+}
+
+struct folder {
+    const struct export_input *input;
+    FILE *stream;
+    string_vec frame_names; /* by function; made on first use */
+    struct arena strings;
+    struct costs costs;
+};
+
+static void folder_deinit(struct folder *folder)
+{
+    vec_deinit(&folder->frame_names);
+    arena_deinit(&folder->strings);
+    costs_deinit(&folder->costs);
+}
+
+static void write_frames(struct folder *folder, uint32_t id)
+{
+    const struct profile *profile = folder->input->profile;
+    const struct stack *stack = &profile->stacks.items[id];
+    for (uint32_t depth = 0; depth < stack->depth; depth++) {
+        uint32_t function = profile->frames.items[stack->first_frame + depth];
+        const char **name = &folder->frame_names.items[function];
+        if (!*name) {
+            SCOPED(free_pointer) char *made = frame_name(folder->input->labels.items[function]);
+            *name = arena_string(&folder->strings, made);
+        }
+        if (depth)
+            putc_unlocked(';', folder->stream);
+        fputs_unlocked(*name, folder->stream);
+    }
+}
+
+static bool write_stacks(struct folder *folder, uint32_t thread, const char *prefix,
+                         struct error *error)
+{
+    if (!export_read(folder->input, thread, &folder->costs, error))
+        return false;
+    const struct stack_cost *costs = folder->costs.stacks.items;
+    for (size_t next = 0, count = folder->costs.stacks.count; next < count;) {
+        uint32_t stack = costs[next].stack;
+        uint64_t ns = 0;
+        while (next < count && costs[next].stack == stack)
+            ns += costs[next++].ns;
+        if (!ns)
+            continue;
+        fputs_unlocked(prefix, folder->stream);
+        write_frames(folder, stack);
+        fprintf(folder->stream, " %" PRIu64 "\n", ns);
+    }
+    return true;
+}
+
+static char *owner_frame(const char *name, const char *kind, int64_t number)
+{
+    SCOPED(free_pointer) char *printable = text_printable(*name ? name : "[unnamed]");
+    SCOPED(free_pointer)
+    char *whole =
+        number ? xasprintf("%s (%s %" PRId64 ")", printable, kind, number) : xstrdup(printable);
+    return frame_name(whole);
+}
+
+static char *thread_prefix(const struct export_input *input, uint32_t id)
+{
+    const struct thread *thread = &input->profile->threads.items[id];
+    const struct process *process = &input->profile->processes.items[thread->process];
+    SCOPED(free_pointer)
+    char *outer = owner_frame(lbasename(process->executable), "pid", process->pid);
+    SCOPED(free_pointer)
+    char *inner = owner_frame(input->thread_labels.items[id], "tid", thread->tid);
+    if (process->rank == NO_RANK)
+        return xasprintf("%s;%s;", outer, inner);
+    return xasprintf("rank %" PRId64 ";%s;%s;", process->rank, outer, inner);
+}
+
+bool folded_write(const struct export_input *input, FILE *stream, struct error *error)
+{
+    const struct profile *profile = input->profile;
+    SCOPED(folder_deinit) struct folder folder = {input, stream};
+    VEC_RESIZE(folder.frame_names, profile->functions.count);
+    if (!input->per_thread)
+        return write_stacks(&folder, ALL_THREADS, "", error);
+    for (uint32_t thread = 0; thread < profile->threads.count; thread++) {
+        if (!profile->threads.items[thread].selected)
+            continue;
+        SCOPED(free_pointer) char *prefix = thread_prefix(input, thread);
+        if (!write_stacks(&folder, thread, prefix, error))
+            return false;
+    }
+    return true;
+}

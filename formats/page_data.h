@@ -1,0 +1,7 @@
+/* Packs a profile for data/page/profile.js, which reads the same fields in the same order. */
+#pragma once
+
+#include "formats/export.h"
+#include "formats/packer.h"
+
+bool page_data_pack(const struct export_input *input, struct packer *packer, struct error *error);
