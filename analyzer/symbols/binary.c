@@ -122,7 +122,7 @@ void binary_close(struct binary *binary)
         return;
     destinations_deinit(binary);
     debug_info_destroy(binary->debug_info);
-    symbol_table_deinit(binary);
+    vec_deinit(&binary->table);
     elf_file_close(binary->debug_file);
     elf_file_close(binary->file);
     intern_deinit(&binary->names);

@@ -13,7 +13,6 @@ struct binary {
     struct search search; /* a copy, for the files that debug information refers to */
     struct arena strings;
 
-    struct bfd *bfd; /* owns the names in `table` */
     table_symbol_vec table;
     VEC(struct import) imports; /* rising */
     uint64_t got;               /* what i386 code holds in a register to reach the slots */
@@ -29,9 +28,8 @@ struct binary {
 struct binary *binary_create(struct elf_file *file, const struct search *search,
                              struct error *error);
 
-/* Fill and free `table`. */
+/* Fills `table`. */
 bool symbol_table_read(struct binary *binary, struct error *error);
-void symbol_table_deinit(struct binary *binary);
 
 void destinations_deinit(struct binary *binary);
 

@@ -3,7 +3,8 @@
  * It asks for libbfd's generic ELF targets by name. They are in every build of the library, so the
  * answer is the same on every host, and no linker plugin is loaded to try the file. What they leave
  * to a target's back end (the Thumb bit, function descriptors, mapping symbols) is done here. Sizes
- * and versions, which libbfd keeps private, come from libelf. */
+ * and versions, which libbfd keeps private, come from libelf, and names point into its mapping so
+ * that libbfd's large copy of the table can be freed at once. */
 #include "analyzer/symbols/internal.h"
 
 #define PACKAGE "mtgprof" /* bfd.h insists on one */
@@ -20,6 +21,9 @@ struct reader {
     struct elf_file *file; /* the one with the table */
     bool is_dynamic;
     Elf_Data *entries, *versions;
+    size_t names; /* the string table's number */
+    const asymbol *classified;
+    char nm_class;
     const struct elf_section *descriptors; /* PowerPC's ELFv1 only */
 };
 
@@ -103,7 +107,17 @@ static void find_code(const struct reader *reader, struct table_symbol *symbol)
     symbol->section_end = range && symbol->address < range->end ? range->end : 0;
 }
 
-static void add_symbol(const struct reader *reader, asymbol *source, size_t number)
+/* libbfd works it out slowly, from the section's name, and neighbours mostly agree. */
+static char nm_class(struct reader *reader, asymbol *source)
+{
+    const asymbol *last = reader->classified;
+    if (!last || last->section != source->section || last->flags != source->flags)
+        reader->nm_class = bfd_decode_symclass(source);
+    reader->classified = source;
+    return reader->nm_class;
+}
+
+static void add_symbol(struct reader *reader, asymbol *source, size_t number)
 {
     GElf_Sym entry;
     if ((source->flags & (BSF_DEBUGGING | BSF_SECTION_SYM | BSF_THREAD_LOCAL)) ||
@@ -112,8 +126,8 @@ static void add_symbol(const struct reader *reader, asymbol *source, size_t numb
     struct table_symbol symbol = {
         .address = bfd_asymbol_value(source),
         .size = entry.st_size,
-        .name = bfd_asymbol_name(source),
-        .nm_class = bfd_decode_symclass(source),
+        .name = elf_strptr(reader->file->elf, reader->names, entry.st_name) ?: "",
+        .nm_class = nm_class(reader, source),
         .is_local = source->flags & BSF_LOCAL,
         .is_function = source->flags & (BSF_FUNCTION | BSF_GNU_INDIRECT_FUNCTION),
         .is_object = source->flags & BSF_OBJECT,
@@ -130,9 +144,8 @@ static void add_symbol(const struct reader *reader, asymbol *source, size_t numb
     VEC_PUSH(reader->binary->table, symbol);
 }
 
-static bool read_symbols(const struct reader *reader)
+static bool read_symbols(struct reader *reader, bfd *handle)
 {
-    bfd *handle = reader->binary->bfd = open_bfd(reader->file);
     if (!handle || !bfd_check_format(handle, bfd_object))
         return false;
     long size = reader->is_dynamic ? bfd_get_dynamic_symtab_upper_bound(handle)
@@ -175,28 +188,22 @@ bool symbol_table_read(struct binary *binary, struct error *error)
     const struct elf_section *table = choose_table(&reader);
     if (!table)
         return true;
+    reader.names = table->header.sh_link;
     reader.entries = elf_getdata(table->handle, NULL);
     if (binary->info.machine == EM_PPC64)
         reader.descriptors = elf_section_named(binary->file, ".opd");
     pthread_mutex_lock(&bfd_mutex);
-    bool done = read_symbols(&reader);
+    bfd *handle = open_bfd(reader.file);
+    bool done = read_symbols(&reader, handle);
     if (!done) {
         error_set(error, "%s: damaged: cannot read its symbols: %s", reader.file->path,
                   bfd_errmsg(bfd_get_error()));
         error_set_cure(error, "copy or build it again");
     }
+    if (handle)
+        bfd_close(handle);
     pthread_mutex_unlock(&bfd_mutex);
     return done;
-}
-
-void symbol_table_deinit(struct binary *binary)
-{
-    vec_deinit(&binary->table);
-    if (!binary->bfd)
-        return;
-    pthread_mutex_lock(&bfd_mutex);
-    bfd_close(binary->bfd);
-    pthread_mutex_unlock(&bfd_mutex);
 }
 
 const table_symbol_vec *binary_symbol_table(const struct binary *binary)
