@@ -1,0 +1,119 @@
+"""Source lines and inlined code, wherever the debug information is kept."""
+
+import pathlib
+import shutil
+
+import pytest
+from binaries import build_id, compile_text, line_of, lines, symbols
+from support import PROGRAMS, build, sh
+
+SOURCE = "inlined.cc"
+
+
+def check_lines(path="app", options=""):
+    measure = symbols(path, options)["shapes::measure(int)"]
+    assert measure[3:] == (str(PROGRAMS / SOURCE), line_of(SOURCE, "defined"))
+    found = lines(path, options)
+    inlined = {row.line: row.inlined for row in found if "measure" in row.function}
+    assert inlined[line_of(SOURCE, "innermost")] == "void shapes::add<int>(int)"
+    assert inlined[line_of(SOURCE, "middle")] == "shapes::add_square(int)"
+    assert inlined[line_of(SOURCE, "outermost")] == ""
+    assert "shapes::add_square(int)" in {r.inlined for r in found if "_ZZ4main" in r.function}
+
+
+@pytest.mark.parametrize("cc", ["g++", "clang++"])
+@pytest.mark.parametrize("flags", ["-gdwarf-4", "-gdwarf-5", "-gz", "-flto -fuse-ld=gold"])
+def test_lines_and_inlined_code(cc, flags):
+    build(SOURCE, flags, cc=cc)
+    check_lines()
+
+
+@pytest.mark.parametrize("cc", ["g++", "g++ -gdwarf-4", "clang++"])
+def test_split_dwarf(cc):
+    build(SOURCE, "-c -gsplit-dwarf", "app.o", cc)
+    sh("g++ -pg app.o -o app")
+    check_lines()
+
+
+def test_entries_that_dwz_moved():
+    build(SOURCE)
+    sh("cp app twin && dwz -m common -M /usr/lib/debug/.dwz/common app twin")
+    sh("mkdir kept && mv common kept")
+    check_lines(options="-s kept")
+
+
+def test_fortran():
+    text = "module m\ncontains\nsubroutine s(x)\nx = x * 3\nend subroutine\nend module\nend\n"
+    compile_text(text, name="a.f90")
+    assert symbols()["__m_MOD_s"][3:] == (str(pathlib.Path("a.f90").resolve()), 3)
+
+
+def test_a_relative_source_path_becomes_absolute():
+    sh("mkdir src && echo 'int main(void) {}' >src/a.c && gcc -g src/a.c -o app")
+    assert symbols()["main"].file == str(pathlib.Path("src/a.c").resolve())
+
+
+@pytest.mark.parametrize("cc", ["gcc", "gcc -gdwarf-4", "clang -fuse-ld=lld"])
+def test_discarded_code_lends_no_lines(cc):
+    text = (
+        "volatile int work;\n"
+        "int main(void) { work = 1;\n work = 2; return work; }\n"
+        "static inline __attribute__((always_inline)) void step(void) {\n"
+        + "work = 3;\n" * 1200
+        + "}\nvoid unused(void) { step(); }\n"
+    )
+    compile_text(text, "-O1 -ffunction-sections -Wl,--gc-sections", cc=cc)
+    found = {(row.function, row.line, row.inlined) for row in lines()}
+    assert found == {("main", 2, ""), ("main", 3, "")}
+
+
+def test_firmware_has_lines_at_address_zero():
+    compile_text("void reset(void) {\n for (;;); }", "-nostdlib -static -Wl,-Ttext=0,-e,reset")
+    assert symbols()["reset"].address == 0
+    assert lines()[0][:2] == ("reset", 0)
+
+
+def split_off_debug_file(flags=""):
+    build(SOURCE, flags)
+    sh("objcopy --only-keep-debug app app.dbg && objcopy -S --add-gnu-debuglink=app.dbg app")
+
+
+def move(path, to):
+    pathlib.Path(to).parent.mkdir(parents=True, exist_ok=True)
+    shutil.move(path, to)
+
+
+@pytest.mark.parametrize(
+    "place, options",
+    [
+        ("app.dbg", ""),
+        (".debug/app.dbg", ""),
+        ("kept/app.dbg", "-s kept"),
+        ("kept/.build-id/{id}.debug", "-s kept"),
+        ("root/usr/lib/debug/.build-id/{id}.debug", "-r root"),
+    ],
+)
+def test_a_separate_debug_file(place, options):
+    split_off_debug_file()
+    identity = build_id("app")
+    move("app.dbg", place.format(id=f"{identity[:2]}/{identity[2:]}"))
+    check_lines(options=options)
+
+
+@pytest.mark.parametrize("flags", ["", "-Wl,--build-id=none"])
+def test_another_builds_debug_file_is_not_used(flags):
+    split_off_debug_file(flags)
+    assert "main" in symbols()
+    build(SOURCE, f"-O0 {flags}", "app.dbg")
+    assert "main" not in symbols() and lines() == []
+
+
+@pytest.mark.parametrize(
+    "pg, options, has_lines",
+    [("", "-r root", False), ("-pg", "-r root", True), ("", "-s root/usr/lib/debug", True)],
+)
+def test_a_distributions_compressed_dwarf_is_read_on_demand(pg, options, has_lines):
+    build(SOURCE, "-gz -Wl,--build-id=0xabcdef01", pg=pg)
+    sh("objcopy --only-keep-debug app app.dbg && strip app")
+    move("app.dbg", "root/usr/lib/debug/.build-id/ab/cdef01.debug")
+    assert bool(symbols(options=options)["main"].file) == has_lines
