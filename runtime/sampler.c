@@ -8,9 +8,15 @@
 #include "runtime/thread.h"
 #include "runtime/warning.h"
 
+#include <sys/param.h>
+
+/* The calling thread's user and system time, which most kernels count in whole ticks. */
+#define CLOCK_THREAD_TICKS ((clockid_t)-4)
+
 enum {
     TIMER_PERIOD_NS = 50000,
     PROCESS_NOTE_PERIOD_NS = 50000000,
+    DRIFT_TICKS = 2, /* how far samples may stray from the clock */
     SHALLOW_DEPTH = 256,
     DEEP_WALK_SHARE = 64, /* walks of deeper stacks may take one part in this many of the time */
 };
@@ -74,12 +80,20 @@ static struct sample_tally sample_stack(struct slot *self, const ucontext_t *con
     return sampler->last_deep;
 }
 
-/* A long system call sends one signal for all the ticks inside it. */
-static uint64_t count_ticks(struct sampler *sampler, int64_t now_ns)
+/* A long system call sends one signal for all the ticks inside it, but the kernel has counted them.
+ * On a busy machine a thread may also keep missing the tick, or keep meeting it. That drift is made
+ * up one sample late, since the gap before a sample says something about where it falls. */
+static uint64_t weigh_sample(struct sampler *sampler, int64_t now_ns)
 {
-    int64_t tick_ns = image.record.tick_ns, elapsed_ns = now_ns - sampler->last_clock_ns;
+    int64_t tick_ns = image.record.tick_ns, ticked_ns = clock_ns(CLOCK_THREAD_TICKS);
+    int64_t elapsed_ns = now_ns - sampler->last_clock_ns;
+    int64_t ticks = MIN(ticked_ns - sampler->last_ticked_ns + tick_ns / 2, elapsed_ns + tick_ns);
+    ticks = MAX(1, ticks / tick_ns) + sampler->drift_ns / (DRIFT_TICKS * tick_ns);
+    ticks = MAX(0, ticks);
+    sampler->drift_ns += elapsed_ns - ticks * tick_ns;
     sampler->last_clock_ns = now_ns;
-    return elapsed_ns < 2 * tick_ns - tick_ns / 8 ? 1 : (elapsed_ns + tick_ns / 2) / tick_ns;
+    sampler->last_ticked_ns = ticked_ns;
+    return ticks;
 }
 
 /* The process's clock costs a step for each thread, so it is read seldom. */
@@ -96,13 +110,13 @@ static void take_sample(struct slot *self, void *context)
 {
     struct dump_thread_live *live = self->writer.live;
     int64_t since_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    uint64_t ticks = count_ticks(&self->sampler, since_ns);
+    uint64_t ticks = weigh_sample(&self->sampler, since_ns);
     struct sample_tally tally = {.loss = DUMP_LOSS_COUNT};
     if (counting_is_paused())
         tally.counter = &live->paused_samples;
     else if (is_runtime_code(interrupted_frame(context)))
         tally.counter = &live->profiler_samples;
-    else
+    else if (ticks)
         tally = sample_stack(self, context);
     if (tally.counter)
         STORE(*tally.counter, *tally.counter + ticks);
@@ -140,7 +154,7 @@ static long start_timer(struct slot *self)
 
 void sampler_begin_thread(struct slot *self)
 {
-    self->sampler.deep_debt_ns = 0;
+    self->sampler.deep_debt_ns = self->sampler.drift_ns = self->sampler.last_ticked_ns = 0;
     signals_begin_thread(self->signal_stack);
     long error = start_timer(self);
     if (error) {

@@ -18,7 +18,8 @@ struct sample_tally {
 struct sampler {
     int timer;
     bool has_timer;
-    int64_t last_clock_ns;
+    int64_t last_clock_ns, last_ticked_ns;
+    int64_t drift_ns; /* CPU time that has passed, less the time that the samples stand for */
     struct sample_tally last_deep;
     int64_t deep_debt_ns; /* what the last deep walk cost beyond the ticks' allowance since */
     uint64_t frames[UNWIND_MAX_DEPTH];
