@@ -9,6 +9,7 @@ struct labeller {
     struct labels *labels;
     size_t width;
     id_vec pending;
+    id_vec shared; /* by function; see measure_shared_starts */
     VEC(char) buffer;
 };
 
@@ -18,6 +19,8 @@ typedef const char *candidate_for(struct labeller *labeller, uint32_t function, 
 static const unsigned shortenings[] = {NAME_DECORATIONS, NAME_RETURN_TYPE | NAME_PARAMETERS,
                                        NAME_RETURN_TYPE | NAME_TEMPLATE_ARGUMENTS,
                                        NAME_RETURN_TYPE};
+
+enum { LONGEST_FORM = ARRAY_SIZE(shortenings) - 1 };
 
 static const char *shortened(struct labeller *labeller, uint32_t function, unsigned step)
 {
@@ -32,6 +35,46 @@ static const char *join(struct labeller *labeller, char *text)
     memcpy(labeller->buffer.items, text, strlen(text) + 1);
     free(text);
     return labeller->buffer.items;
+}
+
+/* Such as "sort<..double*..>": the shortest form, with the argument where the name parts from the
+ * others that have that form. */
+static const char *with_difference(struct labeller *labeller, uint32_t function, unsigned step)
+{
+    (void)step;
+    const char *shortest = labeller->labels->of.items[function].beside_module;
+    const char *name = shortened(labeller, function, LONGEST_FORM);
+    size_t start = labeller->shared.items[function];
+    while (start && !strchr("<(,", name[start - 1]))
+        start--;
+    const char *brackets = memchr(name, '<', start) ? "<>" : "()";
+    start += name[start] == ' ';
+    int length = strcspn(name + start, "<>(),");
+    return join(labeller, xasprintf("%s%c..%.*s..%c", shortest, brackets[0], length, name + start,
+                                    brackets[1]));
+}
+
+/* For each pending function, the length of the start that all with its shortest form share. */
+static void measure_shared_starts(struct labeller *labeller)
+{
+    SCOPED(intern_deinit) struct intern forms = {0};
+    SCOPED(vec_deinit) VEC(char *) starts = {0};
+    VEC_RESIZE(labeller->shared, labeller->profile->functions.count);
+    VEC_FOREACH (id, labeller->pending) {
+        uint32_t form = intern_add_string(&forms, labeller->labels->of.items[*id].beside_module);
+        const char *name = shortened(labeller, *id, LONGEST_FORM);
+        if (form == starts.count)
+            VEC_PUSH(starts, xstrdup(name));
+        char *start = starts.items[form];
+        while (*start && *start == *name++)
+            start++;
+        *start = 0;
+        labeller->shared.items[*id] = form;
+    }
+    VEC_FOREACH (id, labeller->pending)
+        labeller->shared.items[*id] = strlen(starts.items[labeller->shared.items[*id]]);
+    VEC_FOREACH (start, starts)
+        free(*start);
 }
 
 enum { BY_NAME, BY_MODULE, BY_FILE, BY_LINE, BY_ID };
@@ -85,22 +128,22 @@ static void run_round(struct round *round, struct labeller *labeller, candidate_
         VEC_PUSH(round->text_of, text);
         if (text == round->claims.count)
             VEC_PUSH(round->claims, {name});
-        else if (candidate != shortened || strcmp(name, round->claims.items[text].name) != 0)
+        else if (candidate == qualified || strcmp(name, round->claims.items[text].name) != 0)
             round->claims.items[text].contested = true;
     }
 }
 
 /* A name with no distinct form that is short enough keeps its shortest, to be qualified. */
-static void shorten(struct labeller *labeller, unsigned step)
+static void shorten(struct labeller *labeller, candidate_for *candidate, unsigned step)
 {
     SCOPED(round_deinit) struct round round = {0};
-    run_round(&round, labeller, shortened, step);
+    run_round(&round, labeller, candidate, step);
     size_t kept = 0;
     for (size_t i = 0; i < labeller->pending.count; i++) {
         uint32_t id = labeller->pending.items[i], claim = round.text_of.items[i];
         const char *text = intern_key(&round.texts, claim);
-        bool settled =
-            !round.claims.items[claim].contested && (!step || strlen(text) <= labeller->width);
+        bool settled = !round.claims.items[claim].contested &&
+                       (!step || candidate == with_difference || strlen(text) <= labeller->width);
         if (settled || !step)
             labeller->labels->of.items[id].beside_module =
                 arena_string(&labeller->labels->strings, text);
@@ -138,18 +181,27 @@ static void make_all_pending(struct labeller *labeller)
         VEC_PUSH(labeller->pending, id);
 }
 
+static void shorten_all(struct labeller *labeller)
+{
+    make_all_pending(labeller);
+    for (unsigned step = 0; step <= LONGEST_FORM; step++)
+        shorten(labeller, shortened, step);
+    measure_shared_starts(labeller);
+    shorten(labeller, with_difference, LONGEST_FORM);
+}
+
 void labels_init(struct labels *labels, const struct profile *profile, size_t width)
 {
     struct labeller labeller = {profile, labels, width};
     VEC_FOREACH (function, profile->functions)
         VEC_PUSH(labels->of, {function->name, function->name});
-    make_all_pending(&labeller);
-    for (unsigned step = 0; width && step < ARRAY_SIZE(shortenings); step++)
-        shorten(&labeller, step);
+    if (width)
+        shorten_all(&labeller);
     make_all_pending(&labeller);
     for (unsigned step = BY_NAME; step <= BY_ID; step++)
         qualify(&labeller, step);
     vec_deinit(&labeller.pending);
+    vec_deinit(&labeller.shared);
     vec_deinit(&labeller.buffer);
 }
 

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#define CLONE " [clone "
+
 enum { KERNEL_NAME_LENGTH = 15 };
 
 static bool is_word(char c)
@@ -28,6 +30,9 @@ static const char *skip_group(const char *name, const char *at)
 {
     size_t rounds = 0, angles = 0;
     do {
+        at += strcspn(at, "()[]{}<>o");
+        if (!*at)
+            break;
         size_t length = operator_length(name, at);
         if (length)
             at += length - 1;
@@ -55,12 +60,15 @@ static unsigned next_piece(const char *name, const char *at, const char **end)
 {
     size_t length = operator_length(name, at);
     *end = at + (length ? length : 1);
-    if (!strncmp(at, " [clone ", 8)) {
+    if (!strncmp(at, CLONE, strlen(CLONE))) {
         *end = skip_group(name, at + 1);
         return NAME_CLONE;
     }
-    if (!strchr("<([{", *at))
+    if (!strchr("<([{", *at)) {
+        while (!length && is_word(*at) && is_word(**end))
+            ++*end;
         return 0;
+    }
     *end = skip_group(name, at);
     if (at == name || *at == '[' || *at == '{' || !strncmp(at, "(anonymous ", 11) ||
         (*at == '(' && at[-1] == ' '))
@@ -105,6 +113,21 @@ char *name_without(const char *name, unsigned parts, char *buffer)
     return buffer;
 }
 
+/* " [clone .isra.0]" becomes ".isra.0", as in C. */
+static void abbreviate_clones(char *name)
+{
+    char *out = strstr(name, CLONE);
+    if (!out)
+        return;
+    for (const char *in = out; *in;) {
+        if (!strncmp(in, CLONE, strlen(CLONE)))
+            in += strlen(CLONE);
+        else if (*in++ != ']')
+            *out++ = in[-1];
+    }
+    *out = 0;
+}
+
 char *name_abbreviate(char *name)
 {
     static const struct {
@@ -129,6 +152,7 @@ char *name_abbreviate(char *name)
         }
         memmove(out, rest, strlen(rest) + 1);
     }
+    abbreviate_clones(name);
     return name;
 }
 
@@ -161,5 +185,6 @@ const char *thread_label(const struct profile *profile, const struct thread *thr
 {
     if (thread->start_function == NO_ID || !thread_is_unnamed(profile, thread))
         return thread->name;
-    return profile->functions.items[thread->start_function].name;
+    const char *start = profile->functions.items[thread->start_function].name;
+    return *start == '[' && *thread->name ? thread->name : start;
 }

@@ -3,15 +3,17 @@
 #include "analyzer/names.h"
 #include "analyzer/suggest.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 
-enum { MOST_ALIASES = 5 };
+enum { MOST_ALIASES = 7 };
 
-/* The names that one item answers to, the one to suggest first. */
+/* The names that one item answers to. */
 struct aliases {
     const char *names[MOST_ALIASES + 1];
     VEC(char) text;
+    char word[32]; /* a name without it has no shorter form that could match */
 };
 
 static void number_alias(struct aliases *aliases, int64_t number, int64_t unknown)
@@ -44,15 +46,23 @@ static bool *by_rank(struct profile *profile, uint32_t id, struct aliases *alias
 /* Adds a function's name and, for C++, its shorter forms. */
 static void function_aliases(struct aliases *aliases, const char **next, const char *name)
 {
+    static const struct {
+        unsigned parts;
+        bool abbreviated;
+    } forms[] = {{NAME_RETURN_TYPE, true},
+                 {NAME_RETURN_TYPE | NAME_PARAMETERS | NAME_CLONE, false},
+                 {NAME_DECORATIONS | NAME_CLONE, false},
+                 {NAME_DECORATIONS, true},
+                 {NAME_DECORATIONS | NAME_CLONE, true}};
     *next++ = name;
-    if (!strpbrk(name, "(<"))
+    if (!strpbrk(name, "(<") || !strstr(name, aliases->word))
         return;
     size_t size = strlen(name) + 1;
-    unsigned parts = NAME_RETURN_TYPE | NAME_PARAMETERS | NAME_CLONE;
-    VEC_RESERVE(aliases->text, 3 * size);
-    *next++ = name_without(name, NAME_RETURN_TYPE, aliases->text.items);
-    *next++ = name_without(name, parts, aliases->text.items + size);
-    *next = name_without(name, parts | NAME_TEMPLATE_ARGUMENTS, aliases->text.items + 2 * size);
+    VEC_RESERVE(aliases->text, ARRAY_SIZE(forms) * size);
+    for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
+        char *form = name_without(name, forms[i].parts, aliases->text.items + i * size);
+        *next++ = forms[i].abbreviated ? name_abbreviate(form) : form;
+    }
 }
 
 static bool *by_thread(struct profile *profile, uint32_t id, struct aliases *aliases)
@@ -141,9 +151,25 @@ static bool mark_matches(struct search *search, const char *value, bool as_glob)
     return found;
 }
 
+/* Shortening is slow, and never joins words: it can be skipped for a name that lacks one of the
+ * value's. Brackets may hold a glob's set of characters, so the word comes from before them. */
+static void choose_word(struct aliases *aliases, const char *value)
+{
+    size_t longest = 0;
+    for (size_t length; *value && *value != '['; value += length ? length : 1) {
+        for (length = 0; isalnum((unsigned char)value[length]) || value[length] == '_';)
+            length++;
+        if (length > longest)
+            snprintf(aliases->word, sizeof aliases->word, "%.*s", (int)(longest = length), value);
+    }
+}
+
 static bool mark(struct search *search, const char *value)
 {
-    return mark_matches(search, value, false) || mark_matches(search, value, true);
+    choose_word(&search->aliases, value);
+    bool found = mark_matches(search, value, false) || mark_matches(search, value, true);
+    search->aliases.word[0] = 0;
+    return found;
 }
 
 static bool no_match(struct search *search, const char *value, const char *path,

@@ -123,6 +123,19 @@ static void group_modules(struct summary *summary, const struct profile *profile
     VEC_SORT(summary->modules, compare_groups);
 }
 
+static void mark_namesakes(group_vec *modules)
+{
+    SCOPED(intern_deinit) struct intern names = {0};
+    SCOPED(vec_deinit) VEC(struct group *) firsts = {0};
+    VEC_FOREACH (module, *modules) {
+        uint32_t name = intern_add_string(&names, module->name);
+        if (name == firsts.count)
+            VEC_PUSH(firsts, module);
+        else
+            module->has_namesake = firsts.items[name]->has_namesake = true;
+    }
+}
+
 static void count_runs_and_ranks(struct summary *summary, const struct profile *profile)
 {
     SCOPED(intern_deinit) struct intern runs = {0}, ranks = {0};
@@ -179,6 +192,7 @@ void summary_init(struct summary *summary, const struct profile *profile, const 
     group_processes(summary, profile);
     group_threads(summary, profile);
     group_modules(summary, profile, costs);
+    mark_namesakes(&summary->modules);
     count_runs_and_ranks(summary, profile);
     sum_losses(summary, profile);
     summary->wall_ns = wall_time(profile);

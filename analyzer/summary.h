@@ -10,7 +10,8 @@ struct group {
     uint32_t members;
     int64_t cpu_ns, most_ns; /* of all members, and of the busiest */
     uint64_t calls, samples;
-    bool lacks_pg; /* a module of the user's own that has time but no counted call */
+    bool has_namesake; /* a module whose name is another's too */
+    bool lacks_pg;     /* a module of the user's own that has time but no counted call */
 };
 
 typedef VEC(struct group) group_vec;

@@ -77,7 +77,10 @@ static void add_figures(struct printer *printer, int64_t ns, uint64_t calls)
 
 static void add_line(struct printer *printer, uint64_t line, int64_t ns, uint64_t calls)
 {
-    if (printer->next_line && line > printer->next_line && printer->source->lines.count) {
+    bool has_gap = printer->next_line && line > printer->next_line && printer->source->lines.count;
+    if (has_gap && line == printer->next_line + 1) {
+        add_line(printer, line - 1, 0, 0);
+    } else if (has_gap) {
         add_figures(printer, 0, 0);
         table_null(printer->table);
         table_color(printer->table, COLOR_DIM);

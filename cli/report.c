@@ -39,22 +39,23 @@ static const char help[] =
     "  mtgprof report --thread 'io-*' --flat --sort calls\n"
     "  mtgprof report -i old.db --format csv > old.csv";
 
-static struct limits limits_of(size_t limit)
-{
-    limit = limit ? limit : SIZE_MAX;
-    return (struct limits){limit, SIZE_MAX, limit, limit, limit, limit};
-}
-
 /* On a terminal, the less is asked for, the more of it is shown. */
 static struct limits default_limits(const struct report_options *options)
 {
-    if (!options->display.width || options->display.format != TABLE_TEXT)
-        return limits_of(0);
-    if (options->per_thread || options->per_process || options->per_module)
-        return (struct limits){4, 20, 10, 5, 3, 4};
-    if (options->sections_given || options->selectors.selection.values[SELECT_FUNCTION].count)
-        return (struct limits){20, 20, 40, 40, 20, 20};
-    return (struct limits){4, 20, 15, 5, 5, 4};
+    if (!options->display.width || options->display.format != TABLE_TEXT || !options->limit)
+        return (struct limits){SIZE_MAX, SIZE_MAX, SIZE_MAX, SIZE_MAX, SIZE_MAX, SIZE_MAX};
+    struct limits limits = {
+        .groups = 4, .parts = 20, .functions = 15, .spreads = 5, .blocks = 5, .neighbours = 4};
+    if (report_is_split(options))
+        limits.functions = 10;
+    else if (options->sections_given || options->selectors.selection.values[SELECT_FUNCTION].count)
+        limits = (struct limits){.groups = 20,
+                                 .parts = 20,
+                                 .functions = 40,
+                                 .spreads = 40,
+                                 .blocks = 20,
+                                 .neighbours = 20};
+    return limits;
 }
 
 static unsigned default_sections(const struct report_options *options)
@@ -64,7 +65,7 @@ static unsigned default_sections(const struct report_options *options)
         return SECTION_FLAT;
     unsigned overview =
         selected[SELECT_FUNCTION].count || selected[SELECT_MODULE].count ? 0 : SECTION_OVERVIEW;
-    if (options->per_thread || options->per_process || options->per_module)
+    if (report_is_split(options))
         return overview | SECTION_FLAT;
     return overview | SECTION_FLAT | SECTION_GRAPH | SECTION_IMBALANCE;
 }
@@ -74,8 +75,10 @@ static void settle_options(struct report_options *options, struct argp_state *st
     options->sections_given = options->sections;
     if (!options->sections)
         options->sections = default_sections(options);
-    if (!options->limits.functions)
-        options->limits = default_limits(options);
+    options->limits = default_limits(options);
+    if (options->limit > 0)
+        options->limits.functions = options->limits.spreads = options->limits.blocks =
+            options->limit;
     if (options->display.format == TABLE_CSV && options->sections & (options->sections - 1))
         argp_error(state, "CSV holds one table: ask for one section, or for --format json");
 }
@@ -120,7 +123,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
                          (const char *[]){"self", "total", "calls", "per-call", "name", NULL});
         break;
     case 'n':
-        options->limits = limits_of(parse_integer(state, "--limit", argument, 0, INT32_MAX));
+        options->limit = parse_integer(state, "--limit", argument, 0, INT32_MAX);
         break;
     case ARGP_KEY_ARG:
         argp_error(state, "unexpected argument '%s'; a store is named with -i", argument);
@@ -178,7 +181,7 @@ int report_main(int argc, char **argv)
 {
     static const struct argp_child children[] = {{&display_argp}, {&selectors_argp}, {0}};
     static const struct argp argp = {argp_options, parse_option, NULL, help, children};
-    struct report_options options = {.display = standard_display()};
+    struct report_options options = {.display = standard_display(), .limit = -1};
     struct error error = {0};
     argp_parse(&argp, argc, argv, 0, NULL, &options);
     bool done = run(&options, &error);

@@ -168,7 +168,7 @@ SELECT process_id, kind, sum(count) AS count FROM loss GROUP BY process_id, kind
 CREATE VIEW imbalance AS
 SELECT iif(s.across, 'ranks', 'threads') AS across, f.id AS function_id, f.name AS function,
        m.name AS module, s.members, s.least_ns / 1e9 AS least_seconds,
-       s.sum_ns / 1e9 / s.members AS mean_seconds, s.most_ns / 1e9 AS most_seconds,
+       s.sum_ns / s.members / 1e9 AS mean_seconds, s.most_ns / 1e9 AS most_seconds,
        iif(s.across, NULL, t.id) AS most_thread_id, iif(s.across, NULL, t.name) AS most_thread,
        p.rank AS most_rank
 FROM spread s

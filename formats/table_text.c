@@ -8,7 +8,7 @@
 enum {
     GAP = 2,
     NARROWEST_CUT = 8,
-    COMFORTABLE_CUT = 36,
+    COMFORTABLE_CUT = 44,
     WIDEST_PADDING = 200, /* one huge cell must not make every row huge */
     WIDEST_RULE = 100,
 };
@@ -53,16 +53,18 @@ static void add_cell(struct table *table, enum cell_kind kind, const char *text)
     VEC_PUSH(table->cells, cell);
 }
 
-static size_t whole_width(const struct table *table)
+/* With no text column counted as wider than `widest_text`. */
+static size_t whole_width(const struct table *table, size_t widest_text)
 {
     size_t width = 0;
     VEC_FOREACH (column, table->columns)
         if (column->width && !column->hidden)
-            width += (width ? GAP : 0) + column->width;
+            width +=
+                (width ? GAP : 0) + MIN(column->width, column->has_text ? widest_text : SIZE_MAX);
     return width;
 }
 
-static struct table_column *widest_text(const struct table *table)
+static struct table_column *widest_text_column(const struct table *table)
 {
     struct table_column *widest = NULL;
     VEC_FOREACH (column, table->columns)
@@ -72,27 +74,16 @@ static struct table_column *widest_text(const struct table *table)
     return widest;
 }
 
-static bool hide_optional_column(struct table *table)
-{
-    for (size_t i = table->columns.count; i--;)
-        if (table->columns.items[i].optional && !table->columns.items[i].hidden)
-            return table->columns.items[i].hidden = true;
-    return false;
-}
-
 static void fit_columns(struct table *table, size_t width)
 {
+    for (size_t i = table->columns.count; i-- && whole_width(table, COMFORTABLE_CUT) > width;)
+        table->columns.items[i].hidden = table->columns.items[i].optional;
     VEC_FOREACH (column, table->columns)
         if (column->has_text)
             column->width = MIN(column->width, width);
-    while (whole_width(table) > width) {
-        struct table_column *widest = widest_text(table);
-        if ((!widest || widest->width <= COMFORTABLE_CUT) && hide_optional_column(table))
-            continue;
-        if (!widest)
-            return;
-        widest->width--;
-    }
+    for (struct table_column *column;
+         whole_width(table, SIZE_MAX) > width && (column = widest_text_column(table));)
+        column->width--;
 }
 
 /* Which texts of a column were cut, and to what. */
@@ -182,7 +173,7 @@ static void write_header(struct table *table)
 static void write_rule(const struct table *table)
 {
     char dashes[WIDEST_RULE + 1] = {0};
-    memset(dashes, '-', MIN(whole_width(table), WIDEST_RULE));
+    memset(dashes, '-', MIN(whole_width(table, SIZE_MAX), WIDEST_RULE));
     display_write(table->display, COLOR_DIM, dashes);
 }
 

@@ -148,8 +148,7 @@ static bool fill_imbalance(struct table *table, const struct report *report, str
 static void add_groups(struct table *table, const struct report *report, const char *kind,
                        const group_vec *groups)
 {
-    for (size_t i = 0; i < MIN(groups->count, report->options->limits.groups); i++) {
-        const struct group *group = &groups->items[i];
+    VEC_FOREACH (group, *groups) {
         table_text(table, kind);
         table_text(table, group->name);
         table_count(table, group->members);

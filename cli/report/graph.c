@@ -81,14 +81,15 @@ static void link_nodes(struct graph_view *view)
     }
 }
 
-/* Of two with the same total, the one that does less itself is likely the caller. */
+/* Of two with the same total, the caller comes first, as far as their figures tell. */
 static int compare_blocks(const void *left, const void *right, void *context)
 {
     const struct node *nodes = context;
-    const struct function_cost *a = nodes[*(const uint32_t *)left].cost;
-    const struct function_cost *b = nodes[*(const uint32_t *)right].cost;
-    return COMPARE(b->total_ns, a->total_ns)  ?: COMPARE(a->self_ns, b->self_ns)
-           ?: COMPARE(b->calls, a->calls)     ?: COMPARE(a->function, b->function);
+    const struct node *a = &nodes[*(const uint32_t *)left], *b = &nodes[*(const uint32_t *)right];
+    return COMPARE(b->cost->total_ns, a->cost->total_ns)
+           ?: COMPARE(b->last_link[CALLERS] == NO_ID, a->last_link[CALLERS] == NO_ID)
+           ?: COMPARE(a->cost->self_ns, b->cost->self_ns)
+           ?: COMPARE(a->cost->calls, b->cost->calls) ?: COMPARE(a->function, b->function);
 }
 
 /* Blocks go to the first functions of the flat profile: those with the most total time are only

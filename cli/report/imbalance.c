@@ -18,9 +18,11 @@ void report_rank_spreads(struct report *report)
 {
     spread_vec *spreads = &report->spreads.across[report->across];
     size_t kept = 0;
-    VEC_FOREACH (spread, *spreads)
-        if (report->profile->functions.items[spread->function].selected)
+    VEC_FOREACH (spread, *spreads) {
+        const struct function *function = &report->profile->functions.items[spread->function];
+        if (function->selected && strcmp(function->name, PROFILER_FUNCTION) != 0)
             spreads->items[kept++] = *spread;
+    }
     spreads->count = kept;
     VEC_SORT(*spreads, compare_spreads);
 }

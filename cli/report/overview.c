@@ -152,10 +152,10 @@ static char *describe_threads(const struct report *report, const struct group *g
                     *text ? ", " : "", text, NULL);
 }
 
+/* Its path, where its name does not say which it is. */
 static char *describe_module(const struct report *report, const struct group *group)
 {
-    const char *path = report->profile->modules.items[group->first].path;
-    return xstrdup(strcmp(path, group->name) ? path : "");
+    return xstrdup(group->has_namesake ? report->profile->modules.items[group->first].path : "");
 }
 
 const char *report_thread_label(const struct report *report, const struct thread *thread)
@@ -215,6 +215,7 @@ void print_overview(const struct report *report)
 {
     SCOPED(table_deinit) struct table table = {report->display};
     table_columns(&table, "", "% time", "seconds", "calls", "name", "", NULL);
+    table_cut_at_end(&table);
     add_groups(&table, report, "Processes", &report->summary.processes, describe_processes);
     add_groups(&table, report, "Threads", &report->summary.threads, describe_threads);
     add_groups(&table, report, "Modules", &report->summary.modules, describe_module);

@@ -34,8 +34,14 @@ struct report_options {
     bool per_process, per_thread, per_module;
     enum sort sort;
     enum across across;
+    int64_t limit; /* as given, or -1 */
     struct limits limits;
 };
+
+static inline bool report_is_split(const struct report_options *options)
+{
+    return options->per_thread || options->per_process || options->per_module;
+}
 
 struct report {
     const struct report_options *options;

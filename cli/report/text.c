@@ -29,9 +29,11 @@ static void add_flat_row(struct table *table, const struct report *report, const
     table_calls(table, cost->calls);
     add_per_call(table, cost->self_ns, cost->calls);
     add_per_call(table, cost->total_ns, cost->calls);
-    table_color(table, COLOR_DIM);
-    if (part->module == NO_ID)
-        table_text(table, report->profile->modules.items[row->function->module].name);
+    const char *module = report->profile->modules.items[row->function->module].name;
+    if (part->module == NO_ID) {
+        table_color(table, COLOR_DIM);
+        table_text(table, strcmp(module, row->function->name) ? module : "");
+    }
     table_text(table, report->labels.of.items[cost->function].beside_module);
 }
 
@@ -136,7 +138,7 @@ static void print_whole(const struct report *report, const struct part *part, vo
 bool print_text_report(const struct report *report, struct error *error)
 {
     const struct report_options *options = report->options;
-    bool split = options->per_thread || options->per_process || options->per_module;
+    bool split = report_is_split(options);
     size_t left_out = 0;
     print_headline(report);
     if (options->sections & SECTION_OVERVIEW)

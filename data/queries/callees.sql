@@ -1,4 +1,4 @@
--- What FUNCTION calls, how often, and for how much time.
+-- What FUNCTION calls, how often and for how long
 SELECT caller, callee, callee_module, calls, seconds, tail
 FROM arcs
 WHERE is_function(caller_id, ?1)

@@ -1,4 +1,4 @@
--- Who calls FUNCTION, how often, and for how much time.
+-- Who calls FUNCTION, how often and for how long
 SELECT caller, caller_module, callee, calls, seconds, tail
 FROM arcs
 WHERE is_function(callee_id, ?1)

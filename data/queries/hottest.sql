@@ -1,4 +1,4 @@
--- The N functions with the most self time in each thread (default 5).
+-- The N hottest functions of each thread (default: 5)
 SELECT thread_id, thread, function, module, calls, self_seconds
 FROM (SELECT *, row_number() OVER (PARTITION BY thread_id
                                    ORDER BY self_seconds DESC, function_id) AS place

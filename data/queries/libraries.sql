@@ -1,4 +1,4 @@
--- Self time and calls in each executable and library.
+-- Time and calls in each executable and library
 SELECT m.name AS module, round(sum(self_seconds), 9) AS self_seconds,
        round(100 * sum(self_seconds) / sum(sum(self_seconds)) OVER (), 1) AS percent,
        sum(calls) AS calls, m.path
