@@ -126,14 +126,6 @@ static void keep_executables(const struct profile *profile, id_vec *modules)
     modules->count = kept ?: modules->count;
 }
 
-static bool all_modules_selected(const struct profile *profile)
-{
-    VEC_FOREACH (module, profile->modules)
-        if (!module->selected)
-            return false;
-    return true;
-}
-
 static bool nothing_to_write(const char *path, struct error *error)
 {
     error_set(error, "%s: the selected threads ran in no selected module whose binary was found",
@@ -141,8 +133,8 @@ static bool nothing_to_write(const char *path, struct error *error)
     return error_set_cure(error, "select others, or merge again with --search-path");
 }
 
-static bool choose_module(const struct sums *sums, const char *path, uint32_t *module,
-                          struct error *error)
+static bool choose_module(const struct sums *sums, const char *path, bool prefer_executable,
+                          uint32_t *module, struct error *error)
 {
     const struct profile *profile = sums->profile;
     SCOPED(vec_deinit) id_vec ids = {0};
@@ -150,7 +142,7 @@ static bool choose_module(const struct sums *sums, const char *path, uint32_t *m
         VEC_PUSH(ids, *id);
     if (!ids.count)
         ids = selected_modules(profile);
-    if (all_modules_selected(profile))
+    if (prefer_executable)
         keep_executables(profile, &ids);
     if (!ids.count)
         return nothing_to_write(path, error);
@@ -163,14 +155,15 @@ static bool choose_module(const struct sums *sums, const char *path, uint32_t *m
     return error_set_cure(error, "choose one with --module or --pid, or write all with --split");
 }
 
-bool classic_export(struct store *store, const char *path, FILE *stream, uint32_t *module,
-                    struct error *error)
+bool classic_export(struct store *store, const char *path, bool prefer_executable, FILE *stream,
+                    uint32_t *module, struct error *error)
 {
     SCOPED(sums_deinit) struct sums sums = {store_profile(store)};
     if (!store_selected_costs(store, &sums.costs, error))
         return false;
     divide_costs(&sums);
-    return choose_module(&sums, path, module, error) && write_module(&sums, *module, stream, error);
+    return choose_module(&sums, path, prefer_executable, module, error) &&
+           write_module(&sums, *module, stream, error);
 }
 
 /* Any bytes become a short word that means nothing to a shell or a file system. */

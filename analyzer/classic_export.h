@@ -7,9 +7,9 @@
 #include "analyzer/store/store.h"
 
 /* For the selected threads and the one selected module that they ran in, which is returned in
- * `module`. If none was selected it is their executable. `path` is the store's, for messages. */
-bool classic_export(struct store *store, const char *path, FILE *stream, uint32_t *module,
-                    struct error *error);
+ * `module`. Several are an error, unless their executable is preferred. `path` is the store's. */
+bool classic_export(struct store *store, const char *path, bool prefer_executable, FILE *stream,
+                    uint32_t *module, struct error *error);
 
 /* Makes the folder, and in it a file for each selected thread and each selected module that it ran
  * in. Prints a line for each: the file, a tab and the module's path. */

@@ -1,13 +1,15 @@
 /* mtgprof export: the store in another tool's format, or as a page. */
+#include "analyzer/classic_export.h"
 #include "analyzer/excerpts.h"
 #include "analyzer/exporter.h"
 #include "analyzer/names.h"
+#include "base/file.h"
 #include "cli/exporting.h"
 #include "cli/selectors.h"
 
 #define DEFAULT_THRESHOLD 0.5
 
-enum option_key { FORMAT = 256, PER_THREAD, THRESHOLD, SOURCE_PATH, NO_SOURCE, KEY_END };
+enum option_key { FORMAT = 256, PER_THREAD, THRESHOLD, SOURCE_PATH, NO_SOURCE, SPLIT, KEY_END };
 
 #define TAKES(key) (1U << ((key)-FORMAT))
 
@@ -21,6 +23,8 @@ struct request {
 };
 
 static bool export_page(const struct request *request, struct exporter *exporter,
+                        struct error *error);
+static bool export_gmon(const struct request *request, struct exporter *exporter,
                         struct error *error);
 
 static const struct format {
@@ -40,9 +44,11 @@ static const struct format {
     {"callgrind", "@(*.callgrind|callgrind.out*)", callgrind_write, STORE_ALL},
     {"folded", "*.@(folded|collapsed)", folded_write, STORE_ALL, EXPORT_PATHS, TAKES(PER_THREAD)},
     {"dot", "*.@(dot|gv)", dot_write, STORE_ARCS, EXPORT_SHORT_NAMES, TAKES(THRESHOLD)},
+    {"gmon", "@(*.gmon|gmon.out*|gmon.sum)", NULL, STORE_ARCS, 0, TAKES(SPLIT), .binary = true,
+     .run = export_gmon},
 };
 
-#define FORMAT_NAMES "html, pprof, callgrind, folded or dot"
+#define FORMAT_NAMES "html, pprof, callgrind, folded, dot or gmon"
 
 static const struct argp_option options[] = {
     {"output", 'o', "FILE", 0, "Write this file (default: standard output)"},
@@ -52,6 +58,7 @@ static const struct argp_option options[] = {
     {"per-thread", PER_THREAD, 0, 0, "folded: start each stack with its process and thread"},
     {"threshold", THRESHOLD, "PCT", 0,
      "dot: leave out functions below PCT percent of the costliest one (default: 0.5)"},
+    {"split", SPLIT, 0, 0, "gmon: write a file for each thread and module into the folder FILE"},
     {0},
 };
 
@@ -61,7 +68,8 @@ static const char about[] = "Write the profile as a page to explore, or in anoth
                             "  mtgprof export -o cpu.pprof && go tool pprof -top cpu.pprof\n"
                             "  mtgprof export -o callgrind.out --thread 'worker-*'\n"
                             "  mtgprof export --format folded | flamegraph.pl > flame.svg\n"
-                            "  mtgprof export --format dot --threshold 2 | dot -Tsvg > graph.svg";
+                            "  mtgprof export --format dot --threshold 2 | dot -Tsvg > graph.svg\n"
+                            "  mtgprof export -o gmon.out --thread io --module app && gprof app";
 
 static const struct format *format_named(struct argp_state *state, const char *name)
 {
@@ -87,6 +95,8 @@ static void check_options(struct argp_state *state, const struct request *reques
     for (const struct argp_option *option = options; option->name; option++)
         if (option->key > FORMAT && misplaced & TAKES(option->key))
             argp_error(state, "--%s does not apply to %s", option->name, request->format->name);
+    if (request->given & TAKES(SPLIT) && !strcmp(request->output, "-"))
+        argp_error(state, "--split needs a folder to write into: name one with -o");
 }
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
@@ -115,6 +125,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
                    argument);
         return 0;
     case ARGP_KEY_END:
+        if (!request->format && request->given & TAKES(SPLIT))
+            request->format = format_named(state, "gmon");
         if (!request->format)
             request->format = format_of_file(state, request->output);
         check_options(state, request);
@@ -155,6 +167,25 @@ static bool export_page(const struct request *request, struct exporter *exporter
     if (!export_to_file(request->format->write, input, request->output, error))
         return false;
     tell_about_sources(report, input->excerpts.count);
+    return true;
+}
+
+static bool export_gmon(const struct request *request, struct exporter *exporter,
+                        struct error *error)
+{
+    const char *path = request->selectors.store ?: DEFAULT_STORE;
+    if (request->given & TAKES(SPLIT))
+        return classic_export_split(exporter->store, path, request->output, stdout, error);
+    SCOPED(output_deinit) struct output output = {0};
+    bool names_module = request->selectors.selection.values[SELECT_MODULE].count;
+    uint32_t module;
+    if (!output_init(&output, request->output, error) ||
+        !classic_export(exporter->store, path, !names_module, output.stream, &module, error) ||
+        !output_commit(&output, error))
+        return false;
+    if (!names_module)
+        say("the file covers %s alone; --module names another, and --split writes all",
+            exporter->input.profile->modules.items[module].path);
     return true;
 }
 
