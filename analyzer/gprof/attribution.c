@@ -2,6 +2,7 @@
 #include "analyzer/gprof/job.h"
 #include "analyzer/symbols/branches.h"
 
+#include <elf.h>
 #include <sys/param.h>
 
 typedef VEC(struct code_range) range_vec;
@@ -64,12 +65,26 @@ void attribute_samples(struct gprof_job *job)
         add_grid(job, grid, &even);
 }
 
+/* Whether every call that may have been recorded as `from`, which lies in that range, is in one
+ * function. Most are, and then no code has to be decoded. */
+static bool has_sure_caller(const struct gprof_job *job, size_t at, uint64_t from)
+{
+    enum { WIDEST_ROUNDING = 16 };
+    const struct code_map *map = &job->map;
+    uint32_t function = map->functions.items[at];
+    while (++at < map->ranges.count && map->ranges.items[at].start - from < WIDEST_ROUNDING)
+        if (map->functions.items[at] != function)
+            return false;
+    return from > job->tables->entries.items[function].address;
+}
+
 /* Where the recorded address is in the right function, its line is the one that gprof shows. */
 static uint32_t find_caller(struct gprof_job *job, struct gmon_arc arc)
 {
-    if (job->foreign_symbols)
-        return entry_at(&job->map, arc.from);
-    uint64_t call = classic_find_site(job->classic, arc).address;
+    size_t at = map_find(&job->map, arc.from);
+    if (at != NO_ID && has_sure_caller(job, at, arc.from))
+        return job->map.entries.items[at];
+    uint64_t call = job->foreign_symbols ? arc.from : classic_find_site(job->classic, arc).address;
     bool agrees = function_at(&job->map, call) == function_at(&job->map, arc.from);
     return entry_at(&job->map, agrees ? arc.from : call);
 }
@@ -110,7 +125,9 @@ void attribute_blocks(struct gprof_job *job)
 
 static void add_static_call(struct gprof_job *job, const struct branch *branch)
 {
-    if (!branch->is_call || branch->form != BRANCH_DIRECT)
+    /* On AArch64, and only there, GNU gprof takes a jump to a function for a call as well. */
+    bool takes_jumps = binary_info(job->result->binary)->machine == EM_AARCH64;
+    if (!(branch->is_call || takes_jumps) || branch->form != BRANCH_DIRECT)
         return;
     uint32_t callee = function_at(&job->map, branch->target);
     const struct gprof_entry *entry = &job->tables->entries.items[callee];
