@@ -1,6 +1,7 @@
 /* The order of the steps, and which of them a request needs. */
 #include "analyzer/gprof/job.h"
 #include "analyzer/store/store.h"
+#include "base/parallel.h"
 
 /* For a profile with no histogram, whose times are all zero. */
 enum { DEFAULT_RATE = 100 };
@@ -104,16 +105,29 @@ static void apply_rules(struct gprof_job *job)
     choose_graph_entries(job->tables, &job->rules);
 }
 
-static void list_tables(struct gprof_job *job)
+/* The index tells local functions apart by their files. */
+static void locate_local_functions(struct gprof_job *job)
 {
-    struct gprof_tables *tables = job->tables;
-    list_rows(tables, job->result->reports);
-    sort_links(tables);
-    /* The index tells local functions apart by their files. */
-    VEC_FOREACH (id, tables->index)
-        if (tables->entries.items[*id].is_local && !tables->layout.traditional)
-            locate_entry(job, &tables->entries.items[*id]);
-    label_entries(job);
+    if (!(job->result->reports & GPROF_GRAPH) || job->tables->layout.traditional ||
+        needs_all_lines(job))
+        return;
+    VEC_FOREACH (entry, job->tables->entries)
+        if (entry->is_local && is_in_index(job->tables, entry))
+            locate_entry(job, entry);
+}
+
+/* Reading debug information takes as long as the rest, and touches other fields. */
+static void list_tables_step(void *context, size_t step, unsigned worker)
+{
+    (void)worker;
+    struct gprof_job *job = context;
+    if (step == 0) {
+        locate_local_functions(job);
+    } else {
+        list_rows(job->tables, job->result->reports);
+        sort_links(job->tables);
+        label_entries(job);
+    }
 }
 
 static bool list_reports(struct gprof_job *job, struct error *error)
@@ -123,7 +137,8 @@ static bool list_reports(struct gprof_job *job, struct error *error)
     link_entries(job->tables);
     apply_rules(job);
     if (reports & (GPROF_FLAT | GPROF_GRAPH))
-        list_tables(job);
+        parallel_for(2, job->tables->entries.count < ENTRIES_FOR_A_THREAD ? 1 : parallel_cores(),
+                     list_tables_step, job);
     if (reports & GPROF_COUNTS)
         list_counts(job->tables);
     if (reports & GPROF_SOURCE)

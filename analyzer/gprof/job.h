@@ -33,6 +33,9 @@ struct gprof_job {
     id_vec site_entries; /* under -l, the entry of each of its sites */
 };
 
+/* Work on fewer does not pay for starting one. */
+enum { ENTRIES_FOR_A_THREAD = 512 };
+
 #define JOB_WARN(job, ...) VEC_PUSH((job)->result->warnings, xasprintf(__VA_ARGS__))
 
 /* Samples of an entry that the flat profile leaves out count nowhere. */
@@ -88,6 +91,7 @@ void sort_links(struct gprof_tables *tables);
 void list_rows(struct gprof_tables *tables, unsigned reports);
 /* Whether the entry appears even in lists of unused functions. */
 bool is_listed(const struct gprof_entry *entry);
+bool is_in_index(const struct gprof_tables *tables, const struct gprof_entry *entry);
 
 /* labels.c */
 void label_entries(struct gprof_job *job);

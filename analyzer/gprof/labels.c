@@ -5,9 +5,6 @@
 
 #include <inttypes.h>
 
-/* Enough demangling to be worth a thread. */
-enum { ENTRIES_IN_STEP = 1024 };
-
 struct labelling {
     const struct gprof_job *job;
     id_vec shown;
@@ -28,7 +25,7 @@ static char *make_label(const struct gprof_job *job, const struct gprof_entry *e
         return xasprintf("<cycle %u>", entry->cycle);
     SCOPED(free_pointer)
     char *label = demangle_as(entry->symbol, job->request->demangling);
-    if (entry->file && (job->tables->layout.by_line || job->request->inline_file_names)) {
+    if ((job->tables->layout.by_line || job->request->inline_file_names) && entry->file) {
         SCOPED(free_pointer) char *name = label;
         label = with_position(job, entry, name);
     }
@@ -39,8 +36,8 @@ static void label_some(void *context, size_t step, unsigned worker)
 {
     (void)worker;
     const struct labelling *labelling = context;
-    size_t end = (step + 1) * ENTRIES_IN_STEP;
-    for (size_t i = step * ENTRIES_IN_STEP; i < end && i < labelling->shown.count; i++) {
+    size_t end = (step + 1) * ENTRIES_FOR_A_THREAD;
+    for (size_t i = step * ENTRIES_FOR_A_THREAD; i < end && i < labelling->shown.count; i++) {
         struct gprof_entry *entry =
             &labelling->job->tables->entries.items[labelling->shown.items[i]];
         entry->label = make_label(labelling->job, entry);
@@ -71,7 +68,7 @@ static id_vec find_shown(const struct gprof_tables *tables)
 void label_entries(struct gprof_job *job)
 {
     struct labelling labelling = {job, find_shown(job->tables)};
-    size_t steps = (labelling.shown.count + ENTRIES_IN_STEP - 1) / ENTRIES_IN_STEP;
+    size_t steps = (labelling.shown.count + ENTRIES_FOR_A_THREAD - 1) / ENTRIES_FOR_A_THREAD;
     parallel_for(steps, parallel_cores(), label_some, &labelling);
     vec_deinit(&labelling.shown);
 }

@@ -78,10 +78,15 @@ static void list_flat(struct gprof_tables *tables, const id_vec *by_name)
                 VEC_PUSH(tables->flat, *id);
 }
 
+bool is_in_index(const struct gprof_tables *tables, const struct gprof_entry *entry)
+{
+    return tables->layout.show_unused || has_flat_figures(entry);
+}
+
 static void list_index(struct gprof_tables *tables, const id_vec *by_name)
 {
     VEC_FOREACH (id, *by_name)
-        if (tables->layout.show_unused || has_flat_figures(&tables->entries.items[*id]))
+        if (is_in_index(tables, &tables->entries.items[*id]))
             VEC_PUSH(tables->index, *id);
     for (size_t id = tables->first_cycle; id < tables->entries.count; id++)
         VEC_PUSH(tables->index, id);

@@ -3,19 +3,54 @@
 #include <inttypes.h>
 #include <math.h>
 
-void cell_spaces(FILE *stream, int count)
+static void flush(struct row_writer *row)
 {
-    while (count-- > 0)
-        putc_unlocked(' ', stream);
+    fwrite_unlocked(row->text, 1, row->length, row->stream);
+    row->length = 0;
 }
 
-void cell_text(FILE *stream, const char *text, int width)
+/* At most ROW_BUFFER_SIZE bytes. */
+static char *extend(struct row_writer *row, size_t size)
+{
+    if (row->length + size > ROW_BUFFER_SIZE)
+        flush(row);
+    row->length += size;
+    return row->text + row->length - size;
+}
+
+void cell_char(struct row_writer *row, char character)
+{
+    *extend(row, 1) = character;
+}
+
+void cell_spaces(struct row_writer *row, int count)
+{
+    enum { STEP = 16 }; /* a constant size needs no call to memset */
+    for (; count > 0; count -= STEP) {
+        memset(extend(row, STEP), ' ', STEP);
+        row->length -= count < STEP ? STEP - count : 0;
+    }
+}
+
+void cell_text(struct row_writer *row, const char *text, int width)
 {
     int length = strlen(text);
-    cell_spaces(stream, width - length);
-    while (*text)
-        putc_unlocked(*text++, stream);
-    cell_spaces(stream, -width - length);
+    cell_spaces(row, width - length);
+    if (length <= ROW_BUFFER_SIZE) {
+        memcpy(extend(row, length), text, length);
+    } else {
+        flush(row);
+        fputs_unlocked(text, row->stream);
+    }
+    cell_spaces(row, -width - length);
+}
+
+static int count_digits(uint64_t number)
+{
+    int digits = 1;
+    while (number /= 10)
+        digits++;
+    return digits;
 }
 
 /* Writes backward from `end`, and returns the first digit. */
@@ -27,30 +62,32 @@ static char *digits_before(char *end, uint64_t number)
     return end;
 }
 
-void cell_count(FILE *stream, uint64_t count, int width)
+void cell_count(struct row_writer *row, uint64_t count, int width)
 {
-    char buffer[CELL_SIZE] = {0};
-    cell_text(stream, digits_before(buffer + CELL_SIZE - 1, count), width);
+    int length = count_digits(count);
+    cell_spaces(row, width - length);
+    digits_before(extend(row, length) + length, count);
+    cell_spaces(row, -width - length);
 }
 
-void cell_fixed(FILE *stream, double number, int width, int decimals)
+void cell_fixed(struct row_writer *row, double number, int width, int decimals)
 {
     double scaled = number * (decimals == 1 ? 10 : 100);
     bool is_small = !signbit(scaled) && scaled < 1e12;
-    uint64_t rounded = is_small ? (uint64_t)(scaled + 0.5) : 0;
+    int64_t rounded = is_small ? (int64_t)(scaled + 0.5) : 0;
     /* Scaling errs by under 1e-4 here; next to a tie, only printf knows which way to round. */
     if (!is_small || fabs(scaled - rounded) > 0.499) {
-        fprintf(stream, "%*.*f", width, decimals, number);
+        flush(row);
+        fprintf(row->stream, "%*.*f", width, decimals, number);
         return;
     }
-    char buffer[CELL_SIZE] = {0}, *start = buffer + CELL_SIZE - 1;
-    for (; decimals--; rounded /= 10)
-        *--start = '0' + rounded % 10;
-    *--start = '.';
-    cell_text(stream, digits_before(start, rounded), width);
+    cell_count(row, decimals == 1 ? rounded / 10 : rounded / 100, width - decimals - 1);
+    char *point = extend(row, 1 + decimals);
+    for (*point = '.'; decimals; rounded /= 10)
+        point[decimals--] = '0' + rounded % 10;
 }
 
-const char *cell_tag(char buffer[CELL_SIZE], const struct gprof_entry *entry)
+const char *format_tag(char buffer[CELL_SIZE], const struct gprof_entry *entry)
 {
     buffer[CELL_SIZE - 1] = 0;
     buffer[CELL_SIZE - 2] = entry->in_graph ? ']' : ')';
@@ -59,21 +96,26 @@ const char *cell_tag(char buffer[CELL_SIZE], const struct gprof_entry *entry)
     return start;
 }
 
-void cell_reference(FILE *stream, const struct gprof_entry *entry)
+void cell_reference(struct row_writer *row, const struct gprof_entry *entry)
 {
     char tag[CELL_SIZE];
-    fputs_unlocked(entry->label, stream);
+    cell_text(row, entry->label, 0);
     if (entry->cycle) {
-        cell_text(stream, " <cycle ", 0);
-        cell_count(stream, entry->cycle, 0);
-        putc_unlocked('>', stream);
+        cell_text(row, " <cycle ", 0);
+        cell_count(row, entry->cycle, 0);
+        cell_char(row, '>');
     }
-    putc_unlocked(' ', stream);
-    cell_text(stream, cell_tag(tag, entry), 0);
-    putc_unlocked('\n', stream);
+    cell_char(row, ' ');
+    cell_text(row, format_tag(tag, entry), 0);
 }
 
-void cell_granularity(FILE *stream, const struct gprof_tables *tables)
+void row_end(struct row_writer *row)
+{
+    cell_char(row, '\n');
+    flush(row);
+}
+
+void write_granularity(FILE *stream, const struct gprof_tables *tables)
 {
     fprintf(stream, "\ngranularity: each sample hit covers %" PRIu64 " byte(s)", tables->bin_bytes);
 }

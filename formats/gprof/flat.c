@@ -42,7 +42,7 @@ static void write_traditional_title(FILE *stream, const struct gprof_tables *tab
 {
     if (!tables->layout.brief)
         fprintf(stream, "\n\n\nflat profile:\n%s", explanation);
-    cell_granularity(stream, tables);
+    write_granularity(stream, tables);
     if (tables->flat_total > 0)
         fprintf(stream, " for %.2f%% of %.2f %s\n\n", 100 / tables->flat_total,
                 tables->flat_total / tables->rate, tables->unit.name);
@@ -60,38 +60,38 @@ static void write_headings(FILE *stream, const struct gprof_tables *tables, stru
             per_call);
 }
 
-static void write_calls(FILE *stream, const struct gprof_entry *entry, double scale, uint32_t rate)
+static void write_calls(struct row_writer *row, const struct gprof_entry *entry, double scale,
+                        uint32_t rate)
 {
     if (!entry->calls) {
-        cell_spaces(stream, 27);
+        cell_spaces(row, 27);
         return;
     }
-    putc_unlocked(' ', stream);
-    cell_count(stream, entry->calls, 8);
-    putc_unlocked(' ', stream);
-    cell_fixed(stream, scale * entry->self / rate / entry->calls, 8, 2);
-    putc_unlocked(' ', stream);
-    cell_fixed(stream, scale * (entry->self + entry->children) / rate / entry->calls, 8, 2);
+    cell_char(row, ' ');
+    cell_count(row, entry->calls, 8);
+    cell_char(row, ' ');
+    cell_fixed(row, scale * entry->self / rate / entry->calls, 8, 2);
+    cell_char(row, ' ');
+    cell_fixed(row, scale * (entry->self + entry->children) / rate / entry->calls, 8, 2);
 }
 
-static void write_row(FILE *stream, const struct gprof_tables *tables,
+static void write_row(struct row_writer *row, const struct gprof_tables *tables,
                       const struct gprof_entry *entry, double cumulative, double scale)
 {
     bool traditional = tables->layout.traditional;
     double percent = tables->flat_total > 0 ? 100 * entry->self / tables->flat_total : 0;
-    cell_fixed(stream, percent, traditional ? 5 : 6, traditional ? 1 : 2);
-    putc_unlocked(' ', stream);
-    cell_fixed(stream, cumulative / tables->rate, traditional ? 10 : 9, 2);
-    putc_unlocked(' ', stream);
-    cell_fixed(stream, entry->self / tables->rate, 8, 2);
-    write_calls(stream, entry, scale, tables->rate);
-    cell_spaces(stream, 2);
-    if (traditional) {
-        cell_reference(stream, entry);
-    } else {
-        fputs_unlocked(entry->label, stream);
-        putc_unlocked('\n', stream);
-    }
+    cell_fixed(row, percent, traditional ? 5 : 6, traditional ? 1 : 2);
+    cell_char(row, ' ');
+    cell_fixed(row, cumulative / tables->rate, traditional ? 10 : 9, 2);
+    cell_char(row, ' ');
+    cell_fixed(row, entry->self / tables->rate, 8, 2);
+    write_calls(row, entry, scale, tables->rate);
+    cell_spaces(row, 2);
+    if (traditional)
+        cell_reference(row, entry);
+    else
+        cell_text(row, entry->label, 0);
+    row_end(row);
 }
 
 void gprof_write_flat(FILE *stream, const struct gprof_tables *tables)
@@ -99,11 +99,12 @@ void gprof_write_flat(FILE *stream, const struct gprof_tables *tables)
     struct prefix prefix = choose_prefix(tables);
     (tables->layout.traditional ? write_traditional_title : write_title)(stream, tables);
     write_headings(stream, tables, prefix);
+    struct row_writer row = {stream};
     double cumulative = 0;
     VEC_FOREACH (id, tables->flat) {
         const struct gprof_entry *entry = &tables->entries.items[*id];
         cumulative += entry->self;
-        write_row(stream, tables, entry, cumulative, prefix.scale);
+        write_row(&row, tables, entry, cumulative, prefix.scale);
     }
     if (!tables->layout.brief && !tables->layout.traditional)
         fputs(explanation, stream);

@@ -24,21 +24,21 @@ static const char traditional_headings[] =
 enum { TAG_WIDTH = 6, TIMES_COLUMN = 12, TIME_WIDTH = 7, COUNT_WIDTH = 7 };
 
 struct writer {
-    FILE *stream;
+    struct row_writer *row;
     const struct gprof_tables *tables;
     int children_width;
 };
 
 static void write_explanation(const struct writer *writer)
 {
-    fputs(explanation, writer->stream);
-    fputs(writer->tables->layout.measured ? measured_note : estimated_note, writer->stream);
+    fputs(explanation, writer->row->stream);
+    fputs(writer->tables->layout.measured ? measured_note : estimated_note, writer->row->stream);
 }
 
 static void write_title(const struct writer *writer)
 {
     const struct gprof_tables *tables = writer->tables;
-    FILE *stream = writer->stream;
+    FILE *stream = writer->row->stream;
     if (!tables->layout.traditional) {
         fputs(tables->layout.brief ? "\t\t\tCall graph\n\n"
                                    : "\t\t     Call graph (explanation follows)\n\n",
@@ -47,7 +47,7 @@ static void write_title(const struct writer *writer)
         fputs("\n\n\ncall graph profile:\n", stream);
         write_explanation(writer);
     }
-    cell_granularity(stream, tables);
+    write_granularity(stream, tables);
     if (tables->graph_total > 0)
         fprintf(stream, " for %.2f%% of %.2f seconds\n\n", 100 / tables->graph_total,
                 tables->graph_total / tables->rate);
@@ -58,50 +58,51 @@ static void write_title(const struct writer *writer)
 
 static void write_times(const struct writer *writer, double self, double children)
 {
-    putc_unlocked(' ', writer->stream);
-    cell_fixed(writer->stream, self / writer->tables->rate, TIME_WIDTH, 2);
-    putc_unlocked(' ', writer->stream);
-    cell_fixed(writer->stream, children / writer->tables->rate, writer->children_width, 2);
+    cell_char(writer->row, ' ');
+    cell_fixed(writer->row, self / writer->tables->rate, TIME_WIDTH, 2);
+    cell_char(writer->row, ' ');
+    cell_fixed(writer->row, children / writer->tables->rate, writer->children_width, 2);
 }
 
 /* "3/7", "3+7" or, given no sign, "3". */
-static void write_counts(FILE *stream, uint64_t first, char sign, uint64_t second)
+static void write_counts(struct row_writer *row, uint64_t first, char sign, uint64_t second)
 {
-    putc_unlocked(' ', stream);
-    cell_count(stream, first, COUNT_WIDTH);
+    cell_char(row, ' ');
+    cell_count(row, first, COUNT_WIDTH);
     if (sign) {
-        putc_unlocked(sign, stream);
-        cell_count(stream, second, -COUNT_WIDTH);
+        cell_char(row, sign);
+        cell_count(row, second, -COUNT_WIDTH);
     } else {
-        cell_spaces(stream, 1 + COUNT_WIDTH);
+        cell_spaces(row, 1 + COUNT_WIDTH);
     }
 }
 
-static void write_calls(FILE *stream, const struct gprof_entry *entry)
+static void write_calls(struct row_writer *row, const struct gprof_entry *entry)
 {
-    write_counts(stream, entry->calls, entry->recursive_calls ? '+' : 0, entry->recursive_calls);
+    write_counts(row, entry->calls, entry->recursive_calls ? '+' : 0, entry->recursive_calls);
 }
 
 static void skip_times(const struct writer *writer)
 {
-    cell_spaces(writer->stream, TIMES_COLUMN + 1 + TIME_WIDTH + 1 + writer->children_width);
+    cell_spaces(writer->row, TIMES_COLUMN + 1 + TIME_WIDTH + 1 + writer->children_width);
 }
 
 static void write_indented_name(const struct writer *writer, uint32_t entry)
 {
-    cell_spaces(writer->stream, 5);
-    cell_reference(writer->stream, &writer->tables->entries.items[entry]);
+    cell_spaces(writer->row, 5);
+    cell_reference(writer->row, &writer->tables->entries.items[entry]);
+    row_end(writer->row);
 }
 
 static void write_arc(const struct writer *writer, const struct gprof_arc *arc, uint32_t other_end)
 {
     if (gprof_is_inner(writer->tables, arc)) {
         skip_times(writer);
-        write_counts(writer->stream, arc->calls, 0, 0);
+        write_counts(writer->row, arc->calls, 0, 0);
     } else {
-        cell_spaces(writer->stream, TIMES_COLUMN);
+        cell_spaces(writer->row, TIMES_COLUMN);
         write_times(writer, arc->self, arc->children);
-        write_counts(writer->stream, arc->calls, '/', gprof_target(writer->tables, arc)->calls);
+        write_counts(writer->row, arc->calls, '/', gprof_target(writer->tables, arc)->calls);
     }
     write_indented_name(writer, other_end);
 }
@@ -110,13 +111,13 @@ static void write_arc(const struct writer *writer, const struct gprof_arc *arc, 
 static void write_totals(const struct writer *writer, const struct gprof_entry *entry)
 {
     char buffer[CELL_SIZE];
-    const char *tag = cell_tag(buffer, entry);
+    const char *tag = format_tag(buffer, entry);
     if (strlen(tag) > TAG_WIDTH)
         buffer[CELL_SIZE - 2] = 0; /* parsers expect a long tag to lose its bracket */
     double total = writer->tables->graph_total, time = entry->graph_self + entry->graph_children;
-    cell_text(writer->stream, tag, -TAG_WIDTH);
-    putc_unlocked(' ', writer->stream);
-    cell_fixed(writer->stream, total > 0 ? 100 * time / total : 0, 5, 1);
+    cell_text(writer->row, tag, -TAG_WIDTH);
+    cell_char(writer->row, ' ');
+    cell_fixed(writer->row, total > 0 ? 100 * time / total : 0, 5, 1);
     write_times(writer, entry->graph_self, entry->graph_children);
 }
 
@@ -124,11 +125,12 @@ static void write_own_row(const struct writer *writer, const struct gprof_entry 
 {
     write_totals(writer, entry);
     if (entry->calls || entry->recursive_calls)
-        write_calls(writer->stream, entry);
+        write_calls(writer->row, entry);
     else
-        cell_spaces(writer->stream, 2 * (1 + COUNT_WIDTH));
-    putc_unlocked(' ', writer->stream);
-    cell_reference(writer->stream, entry);
+        cell_spaces(writer->row, 2 * (1 + COUNT_WIDTH));
+    cell_char(writer->row, ' ');
+    cell_reference(writer->row, entry);
+    row_end(writer->row);
 }
 
 static void write_function(const struct writer *writer, const struct gprof_entry *entry)
@@ -136,8 +138,9 @@ static void write_function(const struct writer *writer, const struct gprof_entry
     const struct gprof_tables *tables = writer->tables;
     if (!entry->callers.count) {
         skip_times(writer);
-        cell_spaces(writer->stream, 2 * (1 + COUNT_WIDTH) + 5);
-        fputs_unlocked("<spontaneous>\n", writer->stream);
+        cell_spaces(writer->row, 2 * (1 + COUNT_WIDTH) + 5);
+        cell_text(writer->row, "<spontaneous>", 0);
+        row_end(writer->row);
     }
     GPROF_SLICE_FOREACH(id, tables->links, entry->callers)
     write_arc(writer, &tables->arcs.items[*id], tables->arcs.items[*id].caller);
@@ -149,14 +152,17 @@ static void write_function(const struct writer *writer, const struct gprof_entry
 static void write_cycle(const struct writer *writer, const struct gprof_entry *cycle)
 {
     write_totals(writer, cycle);
-    write_calls(writer->stream, cycle);
-    fprintf(writer->stream, " <cycle %u as a whole> [%u]\n", cycle->cycle, cycle->number);
+    write_calls(writer->row, cycle);
+    SCOPED(free_pointer)
+    char *name = xasprintf(" <cycle %u as a whole> [%u]", cycle->cycle, cycle->number);
+    cell_text(writer->row, name, 0);
+    row_end(writer->row);
     GPROF_SLICE_FOREACH(id, writer->tables->links, cycle->callees)
     {
         const struct gprof_entry *member = &writer->tables->entries.items[*id];
-        cell_spaces(writer->stream, TIMES_COLUMN);
+        cell_spaces(writer->row, TIMES_COLUMN);
         write_times(writer, member->graph_self, member->graph_children);
-        write_calls(writer->stream, member);
+        write_calls(writer->row, member);
         write_indented_name(writer, *id);
     }
 }
@@ -164,7 +170,8 @@ static void write_cycle(const struct writer *writer, const struct gprof_entry *c
 void gprof_write_graph(FILE *stream, const struct gprof_tables *tables)
 {
     bool traditional = tables->layout.traditional;
-    struct writer writer = {stream, tables, .children_width = traditional ? 11 : TIME_WIDTH};
+    struct row_writer row = {stream};
+    struct writer writer = {&row, tables, .children_width = traditional ? 11 : TIME_WIDTH};
     write_title(&writer);
     VEC_FOREACH (id, tables->graph) {
         const struct gprof_entry *entry = &tables->entries.items[*id];
