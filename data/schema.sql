@@ -58,6 +58,15 @@ CREATE TABLE spread (
     across INTEGER, function_id INTEGER, members INTEGER, least_ns INTEGER, sum_ns INTEGER,
     most_ns INTEGER, most_thread_id INTEGER, PRIMARY KEY (across, function_id)) WITHOUT ROWID;
 
+-- With these, a filter on a function or a thread finds a few ids first, and seeks their costs.
+CREATE INDEX function_by_name ON function (name);
+CREATE INDEX arc_by_caller ON arc (caller_id);
+CREATE INDEX arc_by_callee ON arc (callee_id);
+CREATE INDEX site_by_function ON site (function_id);
+CREATE INDEX thread_by_name ON thread (name);
+CREATE INDEX thread_by_process ON thread (process_id);
+
+-- A LEFT JOIN that always matches keeps a tiny table from becoming the outermost loop.
 CREATE VIEW runs AS
 SELECT id AS run_id, strftime('%Y-%m-%d %H:%M:%f', started_ns / 1e9, 'unixepoch') AS started,
        command
@@ -73,7 +82,7 @@ CREATE VIEW threads AS
 SELECT t.id AS thread_id, t.process_id, p.pid, t.tid, t.name, f.name AS start_function,
        t.cpu_ns / 1e9 AS cpu_seconds, nullif(t.wall_ns, 0) / 1e9 AS wall_seconds
 FROM thread t
-JOIN process p ON p.id = t.process_id
+LEFT JOIN process p ON p.id = t.process_id
 LEFT JOIN function f ON f.id = t.start_function_id;
 
 CREATE VIEW modules AS
@@ -83,7 +92,7 @@ CREATE VIEW functions AS
 SELECT f.id AS function_id, f.name AS function, coalesce(f.symbol, f.name) AS symbol, f.module_id,
        m.name AS module, f.address, s.path AS file, f.line, f.size
 FROM function f
-JOIN module m ON m.id = f.module_id
+LEFT JOIN module m ON m.id = f.module_id
 LEFT JOIN file s ON s.id = f.file_id;
 
 CREATE VIEW flat AS
@@ -91,26 +100,26 @@ SELECT f.id AS function_id, f.name AS function, m.name AS module, nullif(c.calls
        c.samples, c.self_ns / 1e9 AS self_seconds, c.total_ns / 1e9 AS total_seconds, c.estimated
 FROM function_total c
 JOIN function f ON f.id = c.function_id
-JOIN module m ON m.id = f.module_id;
+LEFT JOIN module m ON m.id = f.module_id;
 
 CREATE VIEW thread_flat AS
 SELECT t.id AS thread_id, t.process_id, t.name AS thread, f.id AS function_id, f.name AS function,
        m.name AS module, nullif(c.calls, 0) AS calls, c.samples, c.self_ns / 1e9 AS self_seconds,
        c.total_ns / 1e9 AS total_seconds, p.estimated
 FROM thread t
-JOIN process p ON p.id = t.process_id
+LEFT JOIN process p ON p.id = t.process_id
 JOIN function_cost c ON c.thread_id = t.id
 JOIN function f ON f.id = c.function_id
-JOIN module m ON m.id = f.module_id;
+LEFT JOIN module m ON m.id = f.module_id;
 
 CREATE VIEW named_arc AS
 SELECT a.id, a.caller_id, f.name AS caller, m.name AS caller_module,
        a.callee_id, g.name AS callee, n.name AS callee_module, a.tail
 FROM arc a
 JOIN function f ON f.id = a.caller_id
-JOIN module m ON m.id = f.module_id
+LEFT JOIN module m ON m.id = f.module_id
 JOIN function g ON g.id = a.callee_id
-JOIN module n ON n.id = g.module_id;
+LEFT JOIN module n ON n.id = g.module_id;
 
 CREATE VIEW arcs AS
 SELECT caller_id, caller, caller_module, callee_id, callee, callee_module,
@@ -130,7 +139,7 @@ CREATE VIEW named_site AS
 SELECT s.id, s.function_id, f.name AS function, m.name AS module, l.path AS file, s.line, s.inlined
 FROM site s
 JOIN function f ON f.id = s.function_id
-JOIN module m ON m.id = f.module_id
+LEFT JOIN module m ON m.id = f.module_id
 JOIN file l ON l.id = s.file_id;
 
 -- Every column that is not a sum is grouped by, so that SQLite applies a filter on it first.
@@ -173,6 +182,6 @@ SELECT iif(s.across, 'ranks', 'threads') AS across, f.id AS function_id, f.name 
        p.rank AS most_rank
 FROM spread s
 JOIN function f ON f.id = s.function_id
-JOIN module m ON m.id = f.module_id
+LEFT JOIN module m ON m.id = f.module_id
 JOIN thread t ON t.id = s.most_thread_id
-JOIN process p ON p.id = t.process_id;
+LEFT JOIN process p ON p.id = t.process_id;
