@@ -158,6 +158,7 @@ bool gprof_analyze(const struct gprof_request *request, struct gprof_result *res
         is_recorded = is_recorded || gprof_is_recorded(*path);
     if (!(is_recorded ? read_recorded : read_classic)(&job, error))
         return false;
+    job_release_inputs(&job);
     return !(result->reports & ~REPORTS_OF_RECORDS) || list_reports(&job, error);
 }
 

@@ -22,12 +22,17 @@ uint32_t job_find_arc(const struct gprof_job *job, uint32_t caller, uint32_t cal
     return intern_find(&job->arc_ids, pair, sizeof pair);
 }
 
+void job_release_inputs(struct gprof_job *job)
+{
+    classic_close(TAKE(job->classic));
+    gmon_sum_deinit(&job->sum);
+}
+
 void job_deinit(struct gprof_job *job)
 {
+    job_release_inputs(job);
     rules_deinit(&job->rules);
     intern_deinit(&job->arc_ids);
-    classic_close(job->classic);
-    gmon_sum_deinit(&job->sum);
     vec_deinit(&job->map.ranges);
     vec_deinit(&job->map.entries);
     vec_deinit(&job->map.functions);

@@ -43,6 +43,8 @@ void job_add_samples(struct gprof_job *job, uint32_t entry, double samples);
 void job_add_arc(struct gprof_job *job, uint32_t caller, uint32_t callee, uint64_t calls);
 /* NO_ID if there is none. */
 uint32_t job_find_arc(const struct gprof_job *job, uint32_t caller, uint32_t callee);
+/* Frees what was read from classic files, so that later steps reuse its pages. */
+void job_release_inputs(struct gprof_job *job);
 void job_deinit(struct gprof_job *job);
 
 /* profiles.c */

@@ -70,17 +70,26 @@ void cell_count(struct row_writer *row, uint64_t count, int width)
     cell_spaces(row, -width - length);
 }
 
+/* The exact product, rounded half to even. Computing it can turn a near tie into a tie, but cannot
+ * carry it to the other side. */
+static int64_t round_product(double number, double scale)
+{
+    double product = number * scale;
+    int64_t whole = (int64_t)product;
+    if (product - whole != 0.5)
+        return whole + (product - whole > 0.5);
+    double lost = fma(number, scale, -product);
+    return whole + (lost == 0 ? whole % 2 : lost > 0);
+}
+
 void cell_fixed(struct row_writer *row, double number, int width, int decimals)
 {
-    double scaled = number * (decimals == 1 ? 10 : 100);
-    bool is_small = !signbit(scaled) && scaled < 1e12;
-    int64_t rounded = is_small ? (int64_t)(scaled + 0.5) : 0;
-    /* Scaling errs by under 1e-4 here; next to a tie, only printf knows which way to round. */
-    if (!is_small || fabs(scaled - rounded) > 0.499) {
+    if (signbit(number) || !(number < 1e12)) {
         flush(row);
         fprintf(row->stream, "%*.*f", width, decimals, number);
         return;
     }
+    int64_t rounded = round_product(number, decimals == 1 ? 10 : 100);
     cell_count(row, decimals == 1 ? rounded / 10 : rounded / 100, width - decimals - 1);
     char *point = extend(row, 1 + decimals);
     for (*point = '.'; decimals; rounded /= 10)
