@@ -9,7 +9,7 @@
 #include "analyzer/tail_calls.h"
 
 /* How well a call explains an arc. */
-enum fit { FIT_NONE, FIT_OTHER_TARGET, FIT_COMPUTED, FIT_TAIL_CALL, FIT_DIRECT };
+enum fit { FIT_NONE, FIT_OTHER_TARGET, FIT_POSSIBLE_TAIL_CALL, FIT_COMPUTED, FIT_TAIL_CALL, FIT_DIRECT };
 
 const char *classic_target_name(const struct classic *classic, const struct branch *call)
 {
@@ -85,14 +85,15 @@ static enum fit fit_of(const struct classic *classic, const struct branch *call,
     return is_imported && is_stub_of(name, callee) ? FIT_DIRECT : FIT_OTHER_TARGET;
 }
 
-static bool leads_by_tail_calls(struct classic *classic, const struct branch *call,
+static enum fit fit_by_tail_calls(struct classic *classic, const struct branch *call,
                                 const struct symbol *callee)
 {
     struct tail_calls query = {classic->binary, call->end, classic->binary, callee};
     tail_calls_find(&query);
-    bool found = query.steps.count;
     vec_deinit(&query.steps);
-    return found;
+    if (query.route == TAIL_NO_ROUTE)
+        return FIT_OTHER_TARGET;
+    return query.route == TAIL_KNOWN_ROUTE ? FIT_TAIL_CALL : FIT_POSSIBLE_TAIL_CALL;
 }
 
 static const struct symbol *function_entered_at(const struct classic *classic, uint64_t address)
@@ -115,9 +116,8 @@ static const struct branch *best_candidate(struct classic *classic, uint64_t fro
         enum fit fit = fit_of(classic, call, callee);
         if (named && call->address - named->address >= named->size)
             continue;
-        if (fit == FIT_OTHER_TARGET && classic->candidates.count > 1 &&
-            leads_by_tail_calls(classic, call, callee))
-            fit = FIT_TAIL_CALL;
+        if (fit == FIT_OTHER_TARGET && classic->candidates.count > 1)
+            fit = fit_by_tail_calls(classic, call, callee);
         if (fit > best_fit) {
             best = call;
             best_fit = fit;

@@ -204,6 +204,7 @@ static uint64_t only_jump_in(const struct node *node)
 static void add_steps(const struct routes *routes, unsigned goal)
 {
     struct tail_calls *query = routes->query;
+    query->route = goal == REACHED ? TAIL_KNOWN_ROUTE : TAIL_POSSIBLE_ROUTE;
     node_set dominators = find_dominators(routes, goal);
     for (unsigned i = FIRST_FUNCTION; i < routes->count; i++) {
         const struct node *node = &routes->nodes[i];
@@ -240,6 +241,7 @@ static void search(struct tail_calls *query, const struct symbol *goal)
 void tail_calls_find(struct tail_calls *query)
 {
     query->steps.count = 0;
+    query->route = TAIL_NO_ROUTE;
     query->needed_others = false;
     const struct symbol *hot =
         query->entered ? binary_hot_part(query->callee, query->entered) : NULL;

@@ -9,6 +9,9 @@ struct tail_step {
     uint64_t jump; /* inside the instruction that left it; 0 if unknown */
 };
 
+/* Whether jumps lead from the site's target to the function that was entered. */
+enum tail_route { TAIL_NO_ROUTE, TAIL_POSSIBLE_ROUTE, TAIL_KNOWN_ROUTE };
+
 /* Reuse one for many questions. */
 struct tail_calls {
     struct binary *caller;
@@ -21,6 +24,7 @@ struct tail_calls {
 
     /* The answer, outermost first: empty if the site calls `entered`, or its target is unknown. */
     VEC(struct tail_step) steps;
+    enum tail_route route;
     bool needed_others; /* the answer may differ in a process with other binaries */
 };
 
