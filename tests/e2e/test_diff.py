@@ -162,6 +162,18 @@ def test_namesakes_are_told_apart_by_file():
     assert columns("old_calls", "new_calls") == [(321, 24)]
 
 
+def test_a_library_keeps_its_identity_across_versions():
+    for path, name, calls in [("old.db", "libw.so.1.2", 5), ("new.db", "libw.so.2", 7)]:
+        link(name, {"a.c": ["work"]})
+        link("app", {"b.c": ["work"]})
+        modules = [module_of(os.path.abspath(file)) for file in ("app", name)]
+        own, other = (0, functions_of("app")["work"]), (1, functions_of(name)["work"])
+        arcs = [((0, functions_of("app")["main"]), own, 1), (own, other, calls)]
+        Dump(modules, [Thread(arcs=arcs)]).write("in.gmon")
+        mtgprof(f"merge -o {path} in.gmon")
+    assert columns("module", "old_calls", "new_calls") == [("libw.so.2", 5, 7), ("app", 1, 1)]
+
+
 def test_hostile_names_stay_text():
     link("app", {"a.c": ["work", "XXXXXXXXX"]})
     store("old.db", {"work": (1, 1)})
