@@ -10,7 +10,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-enum { MOST_ARCS_EXAMINED = 256, LONGEST_PROLOGUE = 4096 };
+enum { MOST_ARCS_EXAMINED = 256, LONGEST_PROLOGUE = 4096, X86_CALL_SIZE = 5 };
 
 /* Where a self-pc lies. */
 enum place { OUTSIDE_CODE, UNJUDGED, ON_ENTRY, AFTER_HOOK, MISPLACED, PLACE_COUNT };
@@ -37,18 +37,37 @@ static bool hook_records_return_address(unsigned machine)
            machine == EM_ARM || machine == EM_RISCV;
 }
 
+/* The call that ends the range, or null. */
+static const struct branch *last_call(const struct classic *classic, struct code_range range,
+                                      branch_vec *branches)
+{
+    branches->count = 0;
+    binary_branches(classic->binary, range, branches);
+    const struct branch *last = branches->count ? &branches->items[branches->count - 1] : NULL;
+    return last && last->is_call && last->end == range.end ? last : NULL;
+}
+
+/* Linkers add to the names of their stubs, and a retpoline hides where it leads. */
+static bool may_be_hook(const char *name)
+{
+    return strstr(name, "mcount") || strstr(name, "fentry") || strcasestr(name, "thunk") ||
+           strstr(name, "retpoline");
+}
+
 static bool follows_hook(const struct classic *classic, uint64_t entry, uint64_t self,
                          branch_vec *branches)
 {
-    branches->count = 0;
-    if (self - entry <= LONGEST_PROLOGUE)
-        binary_branches(classic->binary, (struct code_range){entry, self}, branches);
-    const struct branch *last = branches->count ? &branches->items[branches->count - 1] : NULL;
-    if (!last || !last->is_call || last->end != self)
+    if (self - entry > LONGEST_PROLOGUE)
         return false;
-    /* Linkers add to the names of their stubs. */
-    const char *name = classic_target_name(classic, last);
-    return !name || strstr(name, "mcount") || strstr(name, "fentry") || strstr(name, "Thunk");
+    const struct branch *call = last_call(classic, (struct code_range){entry, self}, branches);
+    /* Data at a function's start, as from -fsanitize=function, can put the decoder out of step. */
+    if (!call && self - entry > X86_CALL_SIZE) {
+        call = last_call(classic, (struct code_range){self - X86_CALL_SIZE, self}, branches);
+        if (call && !classic_target_name(classic, call))
+            return false;
+    }
+    const char *name = call ? classic_target_name(classic, call) : NULL;
+    return call && (!name || may_be_hook(name));
 }
 
 static enum place place_of(const struct classic *classic, const struct symbol *function,

@@ -160,7 +160,7 @@ static bool read_tagged(struct parser *parser)
     gmon->kind = GMON_TAGGED;
     cursor_take(&parser->cursor, GMON_MAGIC_SIZE);
     gmon->version = number(parser);
-    cursor_take(&parser->cursor, GMON_SPARE_SIZE);
+    const unsigned char *spare = cursor_take(&parser->cursor, GMON_SPARE_SIZE);
     if (!is_whole(parser, "header"))
         return false;
     if (gmon->version == GMON_LD_PROFILE_VERSION)
@@ -173,8 +173,9 @@ static bool read_tagged(struct parser *parser)
     while (cursor_left(&parser->cursor))
         if (!read_record(parser))
             return false;
-    if (gmon->histograms.count == 1 && !gmon->arcs.count &&
-        gmon_has_swapped_bins(gmon->histograms.items))
+    bool may_be_openocd = !*spare && parser->target.pointer_size == 4 &&
+                          gmon->histograms.count == 1 && !gmon->arcs.count;
+    if (may_be_openocd && gmon_has_swapped_bins(gmon->histograms.items))
         gmon->histograms.items[0].big_endian = false;
     return true;
 }

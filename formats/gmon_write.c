@@ -31,9 +31,10 @@ static void put_word(struct writer *writer, uint64_t value)
     put(writer, value, writer->target.pointer_size);
 }
 
+/* OpenOCD leaves these bytes zero, so a name in them spares the file any guess at its quirks. */
 static void put_spare(struct writer *writer)
 {
-    fwrite((char[GMON_SPARE_SIZE]){0}, GMON_SPARE_SIZE, 1, writer->stream);
+    fwrite((char[GMON_SPARE_SIZE]){"mtgprof"}, GMON_SPARE_SIZE, 1, writer->stream);
 }
 
 static uint64_t largest(unsigned width)

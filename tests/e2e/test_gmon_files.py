@@ -85,6 +85,14 @@ def test_a_wide_bin_is_divided_by_bytes_of_code():
     assert seconds() == {name: round(len(span) / size, 6) for name, span in code.items()}
 
 
+def test_samples_in_the_hook_are_the_profilers():
+    build_quick("-O0 -static")
+    code = functions("app")
+    hook = {code[name].start + 8: 10 for name in ("_mcount", "__mcount_internal", "spin")}
+    merge(tagged(HOST, [Histogram.over(code, hook)]))
+    assert seconds() == {"[profiler]": 0.2, "spin": 0.1}
+
+
 def test_arcs_alone_and_blocks():
     code = HOST.build()
     arc = (code["reset"][4], code["idle"][4], 2**32 - 1)
@@ -136,6 +144,7 @@ def build_quick(flags="-O0", cc=None):
         ("gcc", "-no-pie -mfentry", ""),
         ("gcc", "-static", ""),
         ("gcc", "-fuse-ld=gold -fcf-protection", ""),
+        ("gcc", "-fno-plt -mindirect-branch=thunk -fcf-protection=none", ""),
         ("clang", "-fuse-ld=lld", ""),
         ("i686-linux-gnu-gcc", "", "qemu-i386 -L /usr/i686-linux-gnu"),
         ("aarch64-linux-gnu-gcc", "", "qemu-aarch64 -L /usr/aarch64-linux-gnu"),
@@ -178,11 +187,17 @@ def test_a_rounded_from_pc_finds_its_caller(shift):
 
 
 def test_a_tail_call_is_given_to_the_function_that_made_it():
-    build("tail.c")
+    """Three calls return into one window, and only the middle one leads to the target."""
+    pathlib.Path("relay.c").write_text(
+        """#include "common.h"
+        COUNTED(target) COUNTED(before) COUNTED(after)
+        KEEP void relay(void) { target(); }
+        int main(void) { __asm__(".p2align 4"); before(); relay(); after(); return 0; }"""
+    )
+    build(os.path.abspath("relay.c"))
     sh("./app")
     mtgprof("merge --exe app gmon.out")
-    arcs = [arc for arc in rows(COUNTED_ARCS) if arc[1] in ("relay", "target")]
-    assert arcs == [("main", "relay", 30), ("relay", "target", 30)]
+    assert [arc for arc in rows(COUNTED_ARCS) if arc[1] == "target"] == [("relay", "target", 1)]
 
 
 def test_ld_profile():

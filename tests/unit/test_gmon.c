@@ -84,6 +84,15 @@ TEST(every_kind_comes_back_for_every_target)
     }
 }
 
+TEST(a_written_file_is_never_taken_for_openocds)
+{
+    SCOPED(trip_deinit) struct trip trip = {0};
+    add_bins(&trip, 0x1000, 2, 100, (uint16_t[]){0x100}, 1);
+    assert_true(write_sum(&trip, targets[3], GMON_TAGGED));
+    assert_true(parse(&trip, trip.size, targets[3]));
+    assert_int_equal(lround(100 * seconds_at(&trip.gmon, 0x1000, 0x1002)), 0x100);
+}
+
 TEST(another_target_is_named)
 {
     for (size_t i = 1; i < ARRAY_SIZE(targets); i++) {
@@ -246,6 +255,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_comes_back_for_every_target),
+        cmocka_unit_test(a_written_file_is_never_taken_for_openocds),
         cmocka_unit_test(another_target_is_named),
         cmocka_unit_test(a_cut_is_an_error_unless_it_falls_between_records),
         cmocka_unit_test(junk_is_not_taken_for_old_bsd),
