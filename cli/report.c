@@ -13,13 +13,13 @@ enum {
 };
 
 static const struct argp_option argp_options[] = {
-    {0, 0, 0, 0, "Sections (default: all):"},
+    {0, 0, 0, 0, "Sections (default: all):", 1},
     {"overview", KEY_OVERVIEW, 0, 0, "CPU time by process, thread and module"},
     {"flat", KEY_FLAT, 0, 0, "Time and calls of each function"},
     {"graph", KEY_GRAPH, 0, 0, "Callers and callees of each function"},
     {"imbalance", KEY_IMBALANCE, "ACROSS", OPTION_ARG_OPTIONAL,
      "Least, mean and most time of each function across ranks or threads"},
-    {0, 0, 0, 0, "Layout:"},
+    {0, 0, 0, 0, "Layout:", 2},
     {"per-thread", KEY_PER_THREAD, 0, 0, "Tables for each thread"},
     {"per-process", KEY_PER_PROCESS, 0, 0, "Tables for each process"},
     {"per-module", KEY_PER_MODULE, 0, 0, "Tables for each executable and library"},

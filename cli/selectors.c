@@ -5,7 +5,7 @@ enum { FIRST_KEY = 0x5e00 };
 
 static const struct argp_option options[] = {
     {"input", 'i', "STORE", 0, "Read this store (default: " DEFAULT_STORE ")"},
-    {0, 0, 0, 0, "Selectors (repeat one to add to it; different ones narrow each other):"},
+    {0, 0, 0, 0, "Selectors (repeat one to add to it; different ones narrow each other):", 100},
     {"thread", FIRST_KEY + SELECT_THREAD, "GLOB", 0,
      "Threads by name; unnamed ones also by start function"},
     {"process", FIRST_KEY + SELECT_PROCESS, "GLOB", 0, "Processes by executable"},

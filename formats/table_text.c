@@ -36,19 +36,29 @@ static void widen(struct table_column *column, const struct table_cell *cell)
     column->has_text |= cell->kind == CELL_TEXT;
 }
 
+static void set_text(struct table *table, struct table_cell *cell, const char *text)
+{
+    size_t length = 0;
+    while (text[length] >= ' ' && text[length] <= '~')
+        length++;
+    if (text[length]) {
+        SCOPED(free_pointer) char *printable = text_printable(text);
+        cell->text = arena_copy(&table->strings, printable, strlen(printable) + 1);
+        cell->width = text_width(printable);
+        return;
+    }
+    cell->text = arena_copy(&table->strings, text, length + 1);
+    cell->width = length;
+    if (cell->kind == CELL_REAL)
+        cell->fraction = length - strcspn(text, "./+");
+}
+
 static void add_cell(struct table *table, enum cell_kind kind, const char *text)
 {
-    bool is_users = kind == CELL_TEXT || kind == CELL_NOTE;
-    SCOPED(free_pointer)
-    char *escaped = is_users && !text_is_printable(text) ? text_printable(text) : NULL;
-    text = escaped ? escaped : text;
-    size_t length = strlen(text);
-    struct table_cell cell = {.text = arena_copy(&table->strings, text, length + 1),
-                              .width = is_users ? text_width(text) : length,
-                              .kind = kind,
-                              .color = table->next_color,
-                              .fraction = kind == CELL_REAL ? length - strcspn(text, "./+") : 0};
-    if (kind != CELL_NOTE && kind != CELL_RULE)
+    struct table_cell cell = {"", .kind = kind, .color = table->next_color};
+    if (*text)
+        set_text(table, &cell, text);
+    if (*text && kind != CELL_NOTE)
         widen(&table->columns.items[table->next_column], &cell);
     VEC_PUSH(table->cells, cell);
 }
@@ -133,10 +143,11 @@ static void cut_cells(struct table *table)
     vec_deinit(&cuts.result_of);
 }
 
-static void write_repeated(FILE *stream, char character, size_t count)
+static void write_spaces(FILE *stream, size_t count)
 {
-    while (count--)
-        putc_unlocked(character, stream);
+    static const char spaces[] = "                                                                ";
+    for (size_t length; (length = MIN(count, sizeof spaces - 1)); count -= length)
+        fwrite_unlocked(spaces, 1, length, stream);
 }
 
 /* Spaces are owed rather than written, so that no line ends in them. */
@@ -152,7 +163,7 @@ static void write_cell(const struct table *table, const struct table_column *col
                                             : 0;
     *owed += spare - after;
     if (*cell.text) {
-        write_repeated(table->display->stream, ' ', *owed);
+        write_spaces(table->display->stream, *owed);
         display_write(table->display, cell.color, cell.text);
         *owed = 0;
     }

@@ -4,14 +4,17 @@
  * Times come from stacks, so a cycle need not be lumped together as gprof must: every function of
  * an interpreter keeps a block, and times, of its own. The work follows the size of the part, not
  * of the profile, since there may be a part for each of thousands of threads. */
+#include "analyzer/graph.h"
 #include "cli/report/report.h"
 
 #include <sys/param.h>
 
 /* A function of the part. */
 struct node {
-    uint32_t function, block; /* blocks count from 1; 0 if it has none */
-    uint64_t calls, recursive_calls;
+    uint32_t function;
+    char index[16]; /* " [1]" for the first block; empty if it has none */
+    uint32_t cycle; /* counted from 1, and only where times are estimated */
+    uint64_t recursive_calls;
     const struct function_cost *cost;
     uint32_t last_link[2]; /* by side: the head of its list, or NO_ID */
 };
@@ -81,6 +84,21 @@ static void link_nodes(struct graph_view *view)
     }
 }
 
+/* An estimate gives no time to the arcs inside a cycle, which must not read as zero. */
+static void find_cycles(struct graph_view *view)
+{
+    SCOPED(graph_deinit) struct graph graph = {0};
+    VEC_RESIZE(graph.nodes, view->nodes.count);
+    VEC_FOREACH (cost, view->part->costs->arcs) {
+        const struct arc *arc = &view->report->profile->arcs.items[cost->arc];
+        VEC_PUSH(graph.arcs,
+                 {find_node(view, arc->caller), find_node(view, arc->callee), cost->calls});
+    }
+    graph_find_cycles(&graph);
+    for (size_t id = 0; id < view->nodes.count; id++)
+        view->nodes.items[id].cycle = graph.nodes.items[id].cycle + 1;
+}
+
 /* Of two with the same total, the caller comes first, as far as their figures tell. */
 static int compare_blocks(const void *left, const void *right, void *context)
 {
@@ -111,13 +129,8 @@ static size_t choose_blocks(struct graph_view *view)
         qsort_r(view->blocks.items, view->blocks.count, sizeof *view->blocks.items, compare_blocks,
                 view->nodes.items);
     for (size_t i = 0; i < view->blocks.count; i++)
-        view->nodes.items[view->blocks.items[i]].block = i + 1;
+        sprintf(view->nodes.items[view->blocks.items[i]].index, " [%u]", (unsigned)i + 1);
     return left_out;
-}
-
-static char *append_index(char *out, uint32_t block)
-{
-    return out + sprintf(out, "[%u]", block);
 }
 
 static void add_name(struct graph_view *view, const struct node *node, const char *indent,
@@ -126,8 +139,9 @@ static void add_name(struct graph_view *view, const struct node *node, const cha
     const char *label = view->report->labels.of.items[node->function].text;
     VEC_RESERVE(view->name, strlen(label) + 64);
     char *end = stpcpy(stpcpy(stpcpy(view->name.items, indent), label), mark);
-    if (node->block)
-        append_index(stpcpy(end, " "), node->block);
+    if (node->cycle)
+        end += sprintf(end, " <cycle %u>", node->cycle);
+    stpcpy(end, node->index);
     table_text(&view->table, view->name.items);
 }
 
@@ -136,13 +150,16 @@ static uint64_t outside_calls(const struct node *node)
     return node->cost ? node->cost->calls - MIN(node->cost->calls, node->recursive_calls) : 0;
 }
 
-/* All of a line but its name. `of` is the callee's calls from all other functions. */
+/* All of a line but its name. `ns` is -1 if unknown; `of` is all that others called the callee. */
 static void add_arc_figures(struct table *table, int64_t ns, uint64_t calls, uint64_t of)
 {
     table_null(table);
     table_null(table);
     table_null(table);
-    table_seconds(table, ns);
+    if (ns >= 0)
+        table_seconds(table, ns);
+    else
+        table_null(table);
     if (calls)
         table_pair(table, calls, of ? '/' : 0, of);
     else
@@ -154,7 +171,8 @@ static void add_arc(struct graph_view *view, const struct node *node, enum side 
 {
     const struct node *other = &view->nodes.items[link->other];
     bool is_tail = view->report->profile->arcs.items[link->cost->arc].tail;
-    add_arc_figures(&view->table, link->cost->ns, link->cost->calls,
+    bool is_untimed = !link->cost->ns && node->cycle && node->cycle == other->cycle;
+    add_arc_figures(&view->table, is_untimed ? -1 : link->cost->ns, link->cost->calls,
                     outside_calls(side == CALLERS ? node : other));
     add_name(view, other, "    ", is_tail ? " (tail call)" : "");
 }
@@ -211,12 +229,10 @@ static void add_spontaneous(struct table *table)
 static void add_block(struct graph_view *view, const struct node *node)
 {
     struct table *table = &view->table;
-    char index[16];
     if (node->last_link[CALLERS] == NO_ID)
         add_spontaneous(table);
     add_side(view, node, CALLERS);
-    append_index(index, node->block);
-    table_text(table, index);
+    table_text(table, node->index + 1);
     table_percent(table, node->cost->total_ns, view->part->cpu_ns);
     table_seconds(table, node->cost->self_ns);
     table_seconds(table, node->cost->total_ns);
@@ -235,6 +251,8 @@ void print_graph(const struct report *report, const struct part *part)
 {
     SCOPED(graph_view_deinit) struct graph_view view = {report, part, .table = {report->display}};
     link_nodes(&view);
+    if (report->summary.estimated)
+        find_cycles(&view);
     size_t left_out = choose_blocks(&view);
     table_column(&view.table, "index");
     table_optional(&view.table);
