@@ -16,6 +16,7 @@ struct climb {
     struct tally *tally;
     uint32_t site;
     uint32_t frames[DEEPEST_PATH];
+    uint64_t hashes[DEEPEST_PATH + 1]; /* of the frames from each one to the end */
 };
 
 void estimator_init(struct estimator *estimator, struct profile *profile, int64_t grain_ns)
@@ -129,11 +130,10 @@ static const struct path_caller *caller_at(const struct estimator *estimator, ui
     return low;
 }
 
-/* In [0, 1). It is the same in every thread, so that threads share their paths. */
-static double draw(uint32_t leaf, uint32_t function)
+/* In [0, 1). It depends on the path alone, so that threads share their paths. */
+static double draw(const struct climb *climb, uint32_t at)
 {
-    uint64_t mixed = ((uint64_t)leaf << 32 | function) * 0x9e3779b97f4a7c15U;
-    return (uint32_t)(((mixed ^ mixed >> 32) * 0x9e3779b97f4a7c15U) >> 32) * 0x1p-32;
+    return (double)(climb->hashes[at] >> 32) * 0x1p-32;
 }
 
 static void add_path(struct climb *climb, uint32_t start, int64_t ns)
@@ -157,6 +157,8 @@ static void climb_from(struct climb *climb, uint32_t node, uint32_t at, int64_t 
     const struct estimator *estimator = climb->estimator;
     uint32_t end = estimator->first_caller.items[node + 1];
     climb->frames[at] = estimator->function_by_node.items[node];
+    uint64_t link[] = {climb->hashes[at + 1], climb->frames[at]};
+    climb->hashes[at] = hash_bytes(link, sizeof link);
     if (at == 1 || estimator->first_caller.items[node] == end) {
         add_path(climb, at - 1, ns);
         return;
@@ -168,8 +170,7 @@ static void climb_from(struct climb *climb, uint32_t node, uint32_t at, int64_t 
         piece = share < (double)(ns - done) ? (int64_t)share : ns - done;
         if (piece < estimator->grain_ns) {
             piece = ns - done < estimator->grain_ns ? ns - done : estimator->grain_ns;
-            double offset =
-                (double)piece * draw(climb->frames[DEEPEST_PATH - 1], climb->frames[at]);
+            double offset = (double)piece * draw(climb, at);
             caller = caller_at(estimator, node, ((double)done + offset) / whole);
         }
         climb_from(climb, caller->node, at - 1, piece);

@@ -3,6 +3,8 @@
 // The costliest module takes the first; neighbours in this list are far apart.
 const HUES = [28, 208, 150, 275, 52, 345, 182, 95, 238, 8];
 
+export const GREY = "hsl(220 9% 60%)";
+
 export function isDark() {
   return document.documentElement.dataset.theme === "dark";
 }
@@ -17,14 +19,19 @@ export function themeColor(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(name);
 }
 
-/** @param {Module[]} modules the costliest first */
+/**
+ * Those in brackets hold no code of the program, and stay grey.
+ * @param {Module[]} modules the costliest first
+ */
 export function assignHues(modules) {
-  modules.forEach((module, place) => (module.hue = HUES[place % HUES.length]));
+  modules
+    .filter((module) => !module.name.startsWith("["))
+    .forEach((module, place) => (module.hue = HUES[place % HUES.length]));
 }
 
 /** @param {Module} module */
 export function moduleColor(module) {
-  return `hsl(${module.hue} 68% 56%)`;
+  return module.hue < 0 ? GREY : `hsl(${module.hue} 68% 56%)`;
 }
 
 export function neutralFrameColor() {
@@ -38,6 +45,7 @@ export function neutralFrameColor() {
 export function frameColor(func) {
   const shade = ((func.id * 7) % 5) * 2;
   const { hue } = func.module;
+  if (hue < 0) return neutralFrameColor();
   return isDark() ? `hsl(${hue} 50% ${29 + shade}%)` : `hsl(${hue} 80% ${71 + shade}%)`;
 }
 

@@ -1,5 +1,5 @@
 // The page for two profiles: a differential flame graph and a table of changes.
-import { assignHues, changeColor, neutralFrameColor } from "./colors.js";
+import { assignHues, changeColor, GREY, neutralFrameColor } from "./colors.js";
 import { callsColumn, functionName, FUNCTION_COLUMN, MODULE_COLUMN } from "./columns.js";
 import { buttonGroup, byId, element, swatch } from "./dom.js";
 import { Flame } from "./flame.js";
@@ -104,7 +104,7 @@ export class Comparison {
     const entries = [
       ["hsl(6 80% 58%)", "slower"],
       ["hsl(212 80% 58%)", "faster"],
-      ["hsl(220 9% 60%)", "within noise"],
+      [GREY, "within noise"],
     ];
     const legend = entries.map(([color, text]) => element("span", "", swatch(color), text));
     byId("legend").replaceChildren(...legend);

@@ -39,7 +39,6 @@ export class Details {
     this.callers = this.arcTable("callers", "Called by", (arc) => arc.caller);
     this.callees = this.arcTable("callees", "Calls to", (arc) => arc.callee);
     this.source = new SourceView(profile);
-    byId("details-close").addEventListener("click", () => this.show(null));
   }
 
   /**

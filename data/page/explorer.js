@@ -53,6 +53,7 @@ export class Explorer {
       module: (module) => this.shell.searchModule(module),
       func: choose,
     });
+    byId("details-close").addEventListener("click", () => this.closeDetails());
   }
 
   start() {

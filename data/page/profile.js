@@ -87,7 +87,7 @@ function readFunctionsAndModules(reader) {
     line: reader.number(),
     selected: Boolean(reader.number()),
   }));
-  const modules = reader.table(() => ({ name: reader.text(), hue: 0 }));
+  const modules = reader.table(() => ({ name: reader.text(), hue: -1 }));
   return entries.map((entry) => ({
     ...entry,
     name: entry.name || entry.label,

@@ -68,7 +68,8 @@ export class Shell {
     const keys = { ...this.keys(), ...moreKeys };
     document.addEventListener("keydown", (event) => {
       const target = /** @type {Element} */ (event.target);
-      if (!target.closest("input, select, dialog")) handleKey(event, keys);
+      if (target.closest("select")) handleKey(event, { Escape: () => this.focusView() });
+      else if (!target.closest("input, dialog")) handleKey(event, keys);
     });
   }
 

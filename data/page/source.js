@@ -102,7 +102,7 @@ export class SourceView {
       },
     ];
     this.table = new Table(byId("source"), columns, {
-      empty: "No source lines: this code was built without -g.",
+      empty: "No source lines are known for this function",
       rowStyle: (row) => (!row.line ? "file" : row.afterGap ? "gap" : ""),
     });
   }

@@ -1,7 +1,7 @@
 // A sortable table that keeps only its visible rows in the document.
 import { element, handleKey, withAttributes } from "./dom.js";
 
-const ROW_HEIGHT = 26; // as --row in page.css
+const ROW_HEIGHT = 24; // as --row in page.css
 const SPARE_ROWS = 8;
 
 /** @template Item */
