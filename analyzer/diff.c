@@ -217,3 +217,15 @@ bool diff_calls_regressed(const struct diff *diff, const struct diff_row *row, d
     return (old || row == &diff->total) &&
            (double)diff_calls_change(row) * 100 > percent * (double)old;
 }
+
+/* Code without -pg is seen only when a sample strikes it, so its absence may be chance. */
+const char *diff_presence(const struct diff_row *row)
+{
+    const struct diff_cost *old = &row->costs[DIFF_OLD], *new = &row->costs[DIFF_NEW];
+    if (old->ran == new->ran)
+        return NULL;
+    if (!diff_calls_change(row) && diff_is_noise(row) &&
+        llabs(diff_total_change(row)) <= row->noise_ns)
+        return NULL;
+    return new->ran ? "new" : "vanished";
+}

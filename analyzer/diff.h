@@ -57,6 +57,11 @@ static inline int64_t diff_self_change(const struct diff_row *row)
     return row->costs[DIFF_NEW].self_ns - row->costs[DIFF_OLD].self_ns;
 }
 
+static inline int64_t diff_total_change(const struct diff_row *row)
+{
+    return row->costs[DIFF_NEW].total_ns - row->costs[DIFF_OLD].total_ns;
+}
+
 static inline int64_t diff_calls_change(const struct diff_row *row)
 {
     return (int64_t)(row->costs[DIFF_NEW].calls - row->costs[DIFF_OLD].calls);
@@ -66,6 +71,9 @@ static inline bool diff_is_noise(const struct diff_row *row)
 {
     return llabs(diff_self_change(row)) <= row->noise_ns;
 }
+
+/* "new", "vanished" or null. */
+const char *diff_presence(const struct diff_row *row);
 
 /* The two gates, for a row or for the total. Time must grow by more than the noise and than a
  * percentage of the old total; calls by more than a percentage of the row's own old count. */

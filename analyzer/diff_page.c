@@ -13,7 +13,7 @@ static void add_function(struct diff_page *page, struct intern *modules, const s
         VEC_PUSH(profile->files, {row->file});
     }
     VEC_PUSH(profile->functions, {row->name, row->name, module, file, .selected = row->selected});
-    VEC_PUSH(page->input.noise_ns, row->noise_ns);
+    VEC_PUSH(page->input.changes, {row->noise_ns, diff_presence(row)});
 }
 
 /* The marker of estimated paths comes after the rows. */

@@ -137,7 +137,7 @@ void export_input_deinit(struct export_input *input)
     vec_deinit(&input->labels);
     vec_deinit(&input->thread_labels);
     vec_deinit(&input->excerpts);
-    vec_deinit(&input->noise_ns);
+    vec_deinit(&input->changes);
 }
 
 void exporter_deinit(struct exporter *exporter)

@@ -23,17 +23,12 @@ static bool failed(const struct diff *diff, const struct diff_view *view,
     return time_failed(diff, view, row) || calls_failed(diff, view, row);
 }
 
-static int64_t total_change(const struct diff_row *row)
-{
-    return row->costs[DIFF_NEW].total_ns - row->costs[DIFF_OLD].total_ns;
-}
-
 /* A change in time that may be noise ranks below any change in calls. */
 static int64_t sort_key(const struct diff_row *row, enum diff_sort sort)
 {
     if (sort == DIFF_BY_SELF)
         return diff_is_noise(row) ? 0 : llabs(diff_self_change(row));
-    return llabs(sort == DIFF_BY_TOTAL ? total_change(row) : diff_calls_change(row));
+    return llabs(sort == DIFF_BY_TOTAL ? diff_total_change(row) : diff_calls_change(row));
 }
 
 static int compare_rows(const void *left, const void *right, void *sort)
@@ -49,7 +44,7 @@ static int compare_rows(const void *left, const void *right, void *sort)
 
 static bool has_changed(const struct diff_row *row)
 {
-    return diff_self_change(row) || diff_calls_change(row) || total_change(row);
+    return diff_self_change(row) || diff_calls_change(row) || diff_total_change(row);
 }
 
 static row_vec sorted_rows(const struct diff *diff, enum diff_sort sort, bool only_changed)
@@ -65,24 +60,13 @@ static row_vec sorted_rows(const struct diff *diff, enum diff_sort sort, bool on
     return rows;
 }
 
-/* Code without -pg is seen only when a sample strikes it, so its absence may be chance. */
-static const char *presence(const struct diff_row *row)
-{
-    const struct diff_cost *old = &row->costs[DIFF_OLD], *new = &row->costs[DIFF_NEW];
-    if (old->ran == new->ran)
-        return NULL;
-    if (!diff_calls_change(row) && diff_is_noise(row) && llabs(total_change(row)) <= row->noise_ns)
-        return NULL;
-    return new->ran ? "new" : "vanished";
-}
-
 static void add_data_row(struct table *table, const struct diff_row *row, bool is_regression)
 {
     const struct diff_cost *old = &row->costs[DIFF_OLD], *new = &row->costs[DIFF_NEW];
     table_text(table, row->name);
     table_text(table, row->module);
     table_text(table, row->file);
-    table_text(table, presence(row));
+    table_text(table, diff_presence(row));
     table_seconds(table, old->self_ns);
     table_seconds(table, new->self_ns);
     table_seconds(table, diff_self_change(row));
@@ -109,7 +93,7 @@ static enum color color_of(int64_t change)
 
 static const char *note_on(const struct diff_row *row, bool is_regression)
 {
-    const char *status = presence(row);
+    const char *status = diff_presence(row);
     if (status || is_regression)
         return status ?: "FAILED";
     return diff_self_change(row) && diff_is_noise(row) ? "noise" : NULL;
@@ -120,7 +104,7 @@ static void add_text_row(struct table *table, const struct diff_row *row, enum d
 {
     const struct diff_cost *old = &row->costs[DIFF_OLD], *new = &row->costs[DIFF_NEW];
     bool by_total = sort == DIFF_BY_TOTAL;
-    int64_t change = by_total ? total_change(row) : diff_self_change(row);
+    int64_t change = by_total ? diff_total_change(row) : diff_self_change(row);
     table_seconds(table, by_total ? old->total_ns : old->self_ns);
     table_seconds(table, by_total ? new->total_ns : new->self_ns);
     table_color(table, !by_total && diff_is_noise(row) ? COLOR_DIM : color_of(change));
@@ -129,7 +113,7 @@ static void add_text_row(struct table *table, const struct diff_row *row, enum d
     table_color(table, color_of(diff_calls_change(row)));
     table_calls(table, new->calls);
     table_color(table, is_regression ? COLOR_RED : COLOR_DIM);
-    table_text(table, by_total ? presence(row) : note_on(row, is_regression));
+    table_text(table, by_total ? diff_presence(row) : note_on(row, is_regression));
     table_text(table, row->module);
     SCOPED(free_pointer) char *label = label_of(row);
     table_text(table, label);

@@ -19,6 +19,12 @@ struct excerpt {
 
 typedef VEC(struct excerpt) excerpt_vec;
 
+/* How a function differs between two profiles, beyond its costs. */
+struct change {
+    int64_t noise_ns;     /* in its self time */
+    const char *presence; /* "new", "vanished" or null */
+};
+
 struct export_input {
     const struct profile *profile;
     /* Replaces `costs` with one thread's, or with the sum of the selected ones. They cover the
@@ -40,8 +46,8 @@ struct export_input {
 
     /* For the page. */
     const char *title, *selectors;
-    excerpt_vec excerpts;  /* by file, then line */
-    VEC(int64_t) noise_ns; /* by function; it makes the page a comparison of threads 0 and 1 */
+    excerpt_vec excerpts;       /* by file, then line */
+    VEC(struct change) changes; /* by function; they make it a comparison of threads 0 and 1 */
 };
 
 static inline bool export_read(const struct export_input *input, uint32_t thread,

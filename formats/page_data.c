@@ -273,6 +273,15 @@ static void pack_excerpts(struct page_data *data)
     }
 }
 
+static void pack_changes(struct page_data *data)
+{
+    pack_number(data->out, data->input->changes.count);
+    VEC_FOREACH (change, data->input->changes) {
+        pack_number(data->out, change->noise_ns);
+        pack_text(data->out, change->presence);
+    }
+}
+
 bool page_data_pack(const struct export_input *input, struct packer *packer, struct error *error)
 {
     SCOPED(page_data_deinit)
@@ -291,8 +300,6 @@ bool page_data_pack(const struct export_input *input, struct packer *packer, str
     pack_table(&data, &data.modules, pack_module);
     pack_excerpts(&data);
     pack_table(&data, &data.files, pack_file);
-    pack_number(data.out, input->noise_ns.count);
-    VEC_FOREACH (noise, input->noise_ns)
-        pack_number(data.out, *noise);
+    pack_changes(&data);
     return true;
 }

@@ -142,11 +142,6 @@ export class Comparison {
     };
   }
 
-  /** @param {Func} func */
-  note({ id }) {
-    return !this.before.functions.seen[id] ? "new" : !this.after.functions.seen[id] ? "gone" : "";
-  }
-
   /** @returns {Column<Func>} */
   selfChangeColumn() {
     /** @param {Func} func */
@@ -158,7 +153,7 @@ export class Comparison {
       key: (func) => Math.abs(change(func)),
       show: (func) => {
         const text = formatTimeChange(change(func));
-        if (Math.abs(change(func)) > this.profile.noise[func.id])
+        if (Math.abs(change(func)) > this.profile.changes[func.id].noise)
           return colored(change(func), text);
         return colored(0, change(func) ? `(${text})` : text);
       },
@@ -192,7 +187,10 @@ export class Comparison {
       after.functions.calls.exact(func.id)
     );
     return [
-      { ...FUNCTION_COLUMN, show: (func) => functionName(func, this.note(func)) },
+      {
+        ...FUNCTION_COLUMN,
+        show: (func) => functionName(func, this.profile.changes[func.id].presence),
+      },
       MODULE_COLUMN,
       time("Self before", before.functions.ns),
       time("Self after", after.functions.ns),

@@ -10,7 +10,7 @@ async function main() {
   const reader = await unpack(data.textContent || "");
   data.remove();
   const profile = readProfile(reader);
-  const compares = profile.noise.length > 0;
+  const compares = profile.changes.length > 0;
   for (const other of document.querySelectorAll(compares ? ".for-one" : ".for-two")) other.remove();
   const page = compares ? new Comparison(profile) : new Explorer(profile);
   byId("page").hidden = false;

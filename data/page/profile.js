@@ -128,10 +128,10 @@ export function readProfile(reader) {
   const losses = readLosses(reader).filter(Boolean);
   const [stacks, arcs, sites] = [readStacks(reader), readArcs(reader), readSites(reader)];
   const [functions, files] = [readFunctionsAndModules(reader), readFiles(reader)];
-  const noise = reader.list(() => reader.number());
+  const changes = reader.list(() => ({ noise: reader.number(), presence: reader.text() }));
   const estimatedMarker = functions.findIndex((func) => func && func.name === "[estimated]");
   const catalogue = { runDates, threads, losses, stacks, arcs, sites, functions, files };
-  return { title, selectors, noise, estimatedMarker, ...catalogue };
+  return { title, selectors, changes, estimatedMarker, ...catalogue };
 }
 
 /** Calls and time by id, for functions, arcs or sites. */

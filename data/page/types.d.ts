@@ -91,7 +91,7 @@ interface Profile {
   sites: Site[];
   stacks: StackTree;
   /** By function, if threads 0 and 1 stand for two compared profiles; otherwise empty. */
-  noise: number[];
+  changes: { noise: number; presence: string }[];
 }
 
 interface Column<Item> {

@@ -203,13 +203,13 @@ def test_many_functions_many_threads_and_a_deep_stack(page, tmp_path):
 
 def test_diff(page, app):
     stacks = {**MAIN_STACKS, "main relay target": 1200, "main parse expr": 20, "main": 103}
-    del stacks["main match_a"]
-    calls = {pair: count for pair, count in MAIN_CALLS.items() if "match_a" not in pair}
+    del stacks["main match_a"], stacks["main parse match_b"]
+    calls = {pair: count for pair, count in MAIN_CALLS.items() if "match" not in pair}
     known_stores.measured_store("new.db", app, stacks, {**calls, "relay target": 90})
     mtgprof("diff mtgprof.db new.db -o out.html --fail-above 5", 3)
     assert "save the table" in mtgprof("diff mtgprof.db new.db -o out.csv", 2).stderr
     page.open("out.html")
-    assert "Change +563 ms (+14.1%)" in page.text("#changes")
+    assert "Change +523 ms (+13.1%)" in page.text("#changes")
     red, green, blue = page.frame_color(2, 0.6)
     assert red > green + 30 and red > blue + 30
     page.click_frame(2, 0.6)
@@ -221,7 +221,7 @@ def test_diff(page, app):
     page.press("2")
     table = page.rows("functions")
     assert table[0][:5] + table[0][-1:] == ["target", "app", "400 ms", "1.20 s", "+800 ms", "+60"]
-    assert table[2][0].endswith("gone") and table[3][4] == "(+3.00 ms)"
+    assert table[2][0] == "matchvanished" and table[3][4] == "(+3.00 ms)"
 
 
 def test_only_lines_near_cost_are_included(app):
