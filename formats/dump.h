@@ -51,7 +51,7 @@ struct dump_thread {
     int64_t unsampled_ns;      /* another part: the loader's, from before sampling began */
     uint64_t profiler_samples; /* samples that struck the runtime; they are in no stack */
     uint64_t paused_samples;   /* samples under moncontrol(0); they are in no stack either */
-    VEC(struct dump_arc) arcs;
+    VEC(struct dump_arc) arcs; /* in the order of their first calls */
     VEC(struct dump_stack) stacks;
     VEC(struct dump_loss) losses;
 };

@@ -1,6 +1,7 @@
 /* Dumps: finds their binaries, and resolves each thread's arcs and stacks. */
 #include "analyzer/merge/intake.h"
 
+#include "analyzer/merge/cxx_thread.h"
 #include "analyzer/symbols/locate.h"
 
 #include <inttypes.h>
@@ -131,6 +132,9 @@ static uint32_t resolve_thread(struct dump_reading *reading, const struct dump_t
     if (thread->starts_in_main)
         return resolve_named(resolver, mapped(&reading->modules, reading->dump.executable_module),
                              "main");
+    uint32_t given = cxx_thread_function(&resolver->catalog->draft, &reading->input->costs);
+    if (given != NO_ID)
+        return given;
     return thread->start.address ? resolve_function(resolver, place_of(reading, thread->start))
                                  : NO_ID;
 }

@@ -1,0 +1,31 @@
+#include "analyzer/merge/cxx_thread.h"
+
+#include <fnmatch.h>
+
+static bool matches(const char *symbol, const char *pattern)
+{
+    return !fnmatch(pattern, symbol, FNM_EXTMATCH);
+}
+
+static const struct function *callee_of(const struct profile *profile, const struct arc_cost *cost)
+{
+    return &profile->functions.items[profile->arcs.items[cost->arc].callee];
+}
+
+uint32_t cxx_thread_function(const struct profile *profile, const struct costs *costs)
+{
+    const struct function *launcher =
+        costs->arcs.count ? callee_of(profile, costs->arcs.items) : NULL;
+    if (!launcher ||
+        !matches(launcher->symbol, "_ZNSt@(6thread11_State_impl|3__114__thread_proxy)*"))
+        return NO_ID;
+    const struct function *first = launcher;
+    VEC_FOREACH (cost, costs->arcs) {
+        first = callee_of(profile, cost);
+        if (!matches(first->symbol, "_Z?(N|NK)St*"))
+            break;
+    }
+    /* Otherwise the first function of the user's is merely one that an inlined lambda calls. */
+    bool was_given = strstr(launcher->name, "*)(") || strstr(first->name, "::operator()");
+    return (was_given ? first : launcher) - profile->functions.items;
+}
