@@ -1,5 +1,7 @@
 #include "cli/record_preload.h"
 
+#include "runtime/variables.h"
+
 #include <inttypes.h>
 #include <libgen.h>
 #include <sys/stat.h>
@@ -74,7 +76,7 @@ static void name_run(void)
     if (getentropy(words, sizeof words))
         return; /* the first process names it */
     SCOPED(free_pointer) char *id = xasprintf("%016" PRIx64 "%016" PRIx64, words[0], words[1]);
-    setenv("MTGPROF_RUN", id, true);
+    setenv(RUN_VARIABLE, id, true);
 }
 
 bool preload_init(struct preload *preload, const char *folder, bool is_rank, struct error *error)
@@ -88,9 +90,9 @@ bool preload_init(struct preload *preload, const char *folder, bool is_rank, str
     prepend_to_variable("LD_PRELOAD", preload->link ? preload->link : runtime);
     /* gcc's AddressSanitizer refuses to run behind any preloaded library. */
     prepend_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
-    setenv("MTGPROF_DIR", folder, true);
-    setenv("MTGPROF_PARENT", "", true);
-    unsetenv("MTGPROF_RUN");
+    setenv(FOLDER_VARIABLE, folder, true);
+    setenv(PARENT_VARIABLE, PARENT_NONE, true);
+    unsetenv(RUN_VARIABLE);
     if (!is_rank)
         name_run();
     return true;

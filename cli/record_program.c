@@ -1,5 +1,7 @@
 #include "cli/record_program.h"
 
+#include "runtime/variables.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
@@ -77,7 +79,7 @@ static bool holds_text(Elf *elf, const char *text)
 static bool check_elf(Elf *elf, const char *path, struct error *error)
 {
     bool foreign = is_foreign(elf);
-    if ((!foreign && !is_static(elf, path)) || holds_text(elf, "MTGPROF_DIR") ||
+    if ((!foreign && !is_static(elf, path)) || holds_text(elf, FOLDER_VARIABLE) ||
         holds_text(elf, "libmtgprof.so"))
         return true;
     if (foreign) {

@@ -69,6 +69,8 @@ def check(case):
     """The whole test of a case that has been built in the current folder."""
     output = record_and_check(case)
     for function, seconds in claims(output, "seconds").items() if case.timed else ():
-        assert flat("self_seconds", function) == near(seconds), function
-    assert {kind for (kind,) in rows("SELECT kind FROM losses")} <= set(case.losses)
+        sampled = flat("self_seconds", function)
+        assert sampled == near(seconds), f"{function} has {sampled} s, not {seconds} s"
+    losses = rows("SELECT kind, count FROM losses")
+    assert {kind for kind, _ in losses} <= set(case.losses), losses
     return output

@@ -4,7 +4,9 @@
 #include <stdexcept>
 #include <thread>
 
+extern "C" {
 DEFINE_WORK
+}
 
 KEEP void fail()
 {
