@@ -30,11 +30,12 @@ runtime: $(RUNTIME_LINK) $(RUNTIME_STATIC) ## Build the runtime alone
 $(RUNTIME_LINK): $(RUNTIME_SHARED)
 	ln -sf $(RUNTIME_SONAME) $@
 
+# The usual _init would call a -pg program's start-up code before a sanitizer is ready for it.
 $(RUNTIME_SHARED): $(RUNTIME_BUILD)/shared.o runtime/libmtgprof.map
 	@mkdir -p $(@D)
 	$(CC) $(filter-out $(RUNTIME_UNSAFE),$(CFLAGS) $(LDFLAGS)) -shared -o $@ $< \
 		-Wl,-soname,$(RUNTIME_SONAME),--version-script,runtime/libmtgprof.map \
-		-Wl,-Bsymbolic-functions,-z,defs,-z,now,-z,initfirst,-z,nodelete
+		-Wl,-Bsymbolic-functions,-z,defs,-z,now,-z,initfirst,-z,nodelete,-init,none
 
 $(RUNTIME_STATIC): $(RUNTIME_BUILD)/mtgprof.o
 	@mkdir -p $(@D)
