@@ -25,6 +25,22 @@ static bool has_xsave(void)
 }
 #endif
 
+#ifdef RUNTIME_ARCHIVE
+/* A static link cannot wrap these, but holds them only if the program uses them. */
+extern const char __setuid[] __attribute__((weak)), __setreuid[] __attribute__((weak)),
+    __setresuid[] __attribute__((weak));
+
+static bool may_change_user_unseen(void)
+{
+    return (__setuid || __setreuid || __setresuid) && SYS(geteuid) == 0;
+}
+#else
+static bool may_change_user_unseen(void)
+{
+    return false;
+}
+#endif
+
 /* This runs before every other constructor, libc's own included, so `environ` is not set yet. */
 static void start(int argument_count, char **arguments, char **environment)
 {
@@ -37,6 +53,8 @@ static void start(int argument_count, char **arguments, char **environment)
         sampler_init();
     if (is_ready && threads_start()) {
         at_quick_exit(threads_note_all);
+        if (may_change_user_unseen())
+            threads_prepare_for_confinement();
     } else {
         BLOCK_SIGNALS;
         warn_once("cannot start", "profiling", -ENOMEM, "this process's profile is lost");
