@@ -43,6 +43,15 @@ static void add_missing_descendants(struct profile *profile)
         uint32_t waiter = processes[heads[id]].parent;
         credit(waiter < id ? &families[heads[waiter]] : &runs[processes[id].run], &processes[id]);
     }
+    /* An orphan's time goes to whoever adopts it, so what a parent never saw is credited above. */
+    for (uint32_t id = count; id-- > 0;) {
+        uint32_t waiter = processes[id].parent;
+        struct account *above = waiter < id ? &families[heads[waiter]] : &runs[processes[id].run];
+        if (families[id].gap_ns < 0) {
+            above->gap_ns += families[id].gap_ns;
+            above->excused_ns += families[id].excused_ns;
+        }
+    }
     for (uint32_t id = 0; id < count; id++) {
         uint32_t run = processes[id].run;
         add_loss(profile, id, kind, families[id]);
