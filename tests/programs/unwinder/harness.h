@@ -8,7 +8,7 @@ static uint64_t unwinder_memory[UNWIND_MEMORY_SIZE / sizeof(uint64_t)], frames[U
 
 static inline struct unwind_result walk(const ucontext_t *context)
 {
-    return unwind((struct unwinder *)unwinder_memory, context, frames);
+    return unwind((struct unwinder *)unwinder_memory, context, frames, UNWIND_MAX_DEPTH);
 }
 
 static inline void handle(int number, void (*handler)(int, siginfo_t *, void *), int flags)
