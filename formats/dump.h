@@ -1,7 +1,7 @@
 /* Reads what the runtime writes (dump_format.h) into plain structs. Nothing is resolved here. */
 #pragma once
 
-#include "base/error.h"
+#include "base/file.h"
 #include "base/intern.h"
 #include "formats/uid.h"
 
@@ -76,6 +76,10 @@ struct dump {
      * puts several in one file. */
     size_t next;
 };
+
+/* Like file_read, but of a dump it leaves out the end that is not in use, which may be hundreds of
+ * megabytes of holes, and it reads a dump that is being written in an order that keeps it whole. */
+bool dump_read_file(const char *path, byte_vec *bytes, struct error *error);
 
 bool dump_has_magic(const unsigned char *bytes, size_t size);
 

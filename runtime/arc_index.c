@@ -36,7 +36,19 @@ static struct arc_entry *probe(struct arc_entry *entries, size_t capacity, struc
 
 static void mark_first_entry(struct arc_entry *entries)
 {
-    entries[0].to = UINTPTR_MAX;
+    entries[0] = (struct arc_entry){.to = UINTPTR_MAX};
+}
+
+/* Returns whether the arc is new. */
+static bool insert(struct arc_entry *entries, size_t capacity, struct arc_entry arc)
+{
+    struct arc_entry *entry = probe(entries, capacity, arc);
+    if (entry->to)
+        return false;
+    arc.older = entries[0].older;
+    entries[0].older = entry;
+    *entry = arc;
+    return true;
 }
 
 static bool grow(struct arc_index *index)
@@ -49,13 +61,9 @@ static bool grow(struct arc_index *index)
     mark_first_entry(entries);
     for (size_t i = 1; i < old_capacity; i++)
         if (old[i].to)
-            *probe(entries, capacity, old[i]) = old[i];
-    if (old_capacity) {
-        struct arc_entry *older = old[0].outgrown;
+            insert(entries, capacity, old[i]);
+    if (old_capacity)
         SYS(madvise, old, old_capacity * ENTRY_SIZE, MADV_DONTNEED);
-        old[0].outgrown = older;
-        entries[0].outgrown = old;
-    }
     index->entries = entries;
     index->capacity = capacity;
     return true;
@@ -63,11 +71,8 @@ static bool grow(struct arc_index *index)
 
 void arc_index_add(struct arc_index *index, struct arc_entry entry)
 {
-    if (is_full(index) && !grow(index))
-        return;
-    struct arc_entry *place = probe(index->entries, index->capacity, entry);
-    index->count += !place->to;
-    *place = entry;
+    if (!is_full(index) || grow(index))
+        index->count += insert(index->entries, index->capacity, entry);
 }
 
 void arc_index_open(struct arc_index *index)
@@ -86,23 +91,9 @@ void arc_index_clear(struct arc_index *index)
     arc_index_close(index);
     if (!index->count)
         return;
-    /* A fork has wiped the mark, and all else. Counters stay, since a hook may hold one half of a
-     * match, and an entry that is empty is not written, since its page may be untouched. */
-    if (index->entries[0].to)
-        for (size_t i = 1; i < index->capacity; i++)
-            if (index->entries[i].to)
-                index->entries[i].to = 0;
+    /* Counters stay, since a hook may have made one half of a match. */
+    for (struct arc_entry *entry = index->entries[0].older; entry; entry = entry->older)
+        entry->to = 0;
     mark_first_entry(index->entries);
     index->count = 0;
-}
-
-void arc_index_shrink(struct arc_index *index)
-{
-    while (index->capacity > FIRST_CAPACITY) {
-        struct arc_entry *older = index->entries[0].outgrown;
-        pages_free(index->entries, index->capacity * ENTRY_SIZE);
-        *index = older ? (struct arc_index){older, .capacity = index->capacity / 2, .count = 1}
-                       : (struct arc_index)ARC_INDEX_EMPTY;
-    }
-    arc_index_clear(index);
 }

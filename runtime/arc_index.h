@@ -2,8 +2,8 @@
 /* A thread's private hash table from an arc's run-time addresses to its counter in the dump.
  *
  * The hooks read it with no lock. Its thread changes it with signals blocked, but perhaps from a
- * handler that has interrupted a hook, so a table that was outgrown stays mapped while the thread
- * lives. A forked child finds every table empty. */
+ * handler that has interrupted a hook, so a table that was outgrown stays mapped, though it
+ * takes no memory. A forked child finds every table empty. */
 #pragma once
 
 #include "runtime/hooks.h"
@@ -11,7 +11,7 @@
 struct arc_entry {
     uintptr_t from, to; /* `to` is zero in an empty entry */
     uint64_t *counter;
-    struct arc_entry *outgrown; /* in a table's first entry: the table that it replaced */
+    struct arc_entry *older; /* links the entries in use, from the first entry on */
 };
 
 struct arc_index {
@@ -39,5 +39,3 @@ void arc_index_open(struct arc_index *index);
 /* Any thread may call this one. */
 void arc_index_close(struct arc_index *index);
 void arc_index_clear(struct arc_index *index);
-/* Clears it and gives back what it has grown by. No hook may be in the middle of a look-up. */
-void arc_index_shrink(struct arc_index *index);

@@ -83,21 +83,26 @@ static void remember(struct counting *counting, struct arc_entry entry, bool is_
     open_indexes(counting);
 }
 
+static bool is_lasting(const struct call *call)
+{
+    return module_is_lasting(call->from) && module_is_lasting(call->to);
+}
+
 static void record_call(struct slot *slot, void *argument)
 {
     const struct call *call = argument;
     uint64_t *counter = writer_arc(&slot->writer, call->from, call->to);
     *counter += call->count;
     writer_flush_lost_calls(&slot->writer);
-    remember(&slot->counting, (struct arc_entry){call->from, call->to, counter},
-             module_is_lasting(call->from) && module_is_lasting(call->to));
+    remember(&slot->counting, (struct arc_entry){call->from, call->to, counter}, is_lasting(call));
 }
 
 void count_new_call(uintptr_t from, uintptr_t to)
 {
+    struct call call = {from, to, 1};
     if (!LOAD(hook_has_started))
         count_early_call(from, to);
-    else if (!thread_run(record_call, &(struct call){from, to, 1}))
+    else if (!thread_run_in_hook(record_call, &call, !is_lasting(&call)))
         writer_lose(NULL, DUMP_LOST_CALLS, 1);
 }
 
@@ -107,21 +112,24 @@ void counting_init(struct counting *counting)
         counting->indexes[i] = no_indexes[i];
 }
 
-void counting_begin_thread(struct counting *counting)
+static void adopt(struct counting *counting)
 {
     for (int i = 0; i < INDEX_COUNT; i++)
-        arc_index_shrink(&counting->indexes[i]);
+        arc_index_clear(&counting->indexes[i]);
     counting->lasting_has_plugins = false;
-    counting->unload_depth = 0;
     hook_indexes = counting->indexes;
+}
+
+void counting_begin_thread(struct counting *counting)
+{
+    adopt(counting);
+    counting->unload_depth = 0;
 }
 
 void counting_begin_child(struct counting *counting)
 {
-    for (int i = 0; i < INDEX_COUNT; i++)
-        arc_index_clear(&counting->indexes[i]);
+    adopt(counting);
     unloads_under_way = counting->unload_depth;
-    hook_indexes = counting->indexes;
 }
 
 void counting_start(void)

@@ -15,7 +15,7 @@ struct counting {
 };
 
 void counting_init(struct counting *counting);
-/* Makes it the calling thread's. The first gives back what an earlier thread has grown. */
+/* Each empties it and makes it the calling thread's. */
 void counting_begin_thread(struct counting *counting);
 void counting_begin_child(struct counting *counting);
 

@@ -17,9 +17,6 @@
 #define HASH_MIX 0x9e3779b97f4a7c15
 #define HASH_SHIFT 32
 
-/* The part of a stack that call_on_stack keeps for the vector registers. */
-#define VECTOR_AREA_SIZE 3072
-
 #ifndef __ASSEMBLER__
 
 #include "runtime/sys.h"
@@ -42,9 +39,9 @@ void count_new_call(uintptr_t from, uintptr_t to);
 /* The value for hook_offset. */
 intptr_t hook_find_offset(void);
 
-/* Calls function(argument) on another stack, and keeps the vector registers at their full width.
- * `top` is aligned to 64 bytes, and the area under it was zeros before the first call. */
-void call_on_stack(void (*function)(void *), void *argument, void *top);
+/* Calls function(argument) on another stack, whose top is aligned to 64 bytes. The runtime's own
+ * code leaves the vector registers alone; libc's does not, and they may hold arguments. */
+void call_on_stack(void (*function)(void *), void *argument, void *top, bool keeps_vectors);
 
 /* A start function for pthread_create. It calls thread_begin_created, then jumps to the function
  * that this names, so that it is neither a frame on the thread's stack nor a caller. */

@@ -10,7 +10,9 @@
 #include <sys/syscall.h>
 
 #define POP_R10 0x5a41
-#define XSAVE_VECTORS 0xe6 /* SSE, AVX and AVX-512 */
+#define XSAVE_VECTORS 0x46 /* the first sixteen registers, at the widths of SSE, AVX and AVX-512 */
+#define XSAVE_HEADER 512
+#define XSAVE_SIZE 2688
 
 .macro FUNCTION name
     .globl \name
@@ -183,11 +185,19 @@ END hook_find_offset
 
 HIDDEN_FUNCTION call_on_stack
     ENTER_FRAME
-    lea -VECTOR_AREA_SIZE(%rdx), %rsp
+    mov %rdx, %rsp
     mov %rdi, %r11
     mov %rsi, %rdi
+    test %cl, %cl
+    jnz 1f
+    call *%r11
+    jmp 3f
+1:  sub $XSAVE_SIZE, %rsp
     cmpb $0, hook_has_xsave(%rip)
-    je 1f
+    je 2f
+    .irp word, 0, 1, 2, 3, 4, 5, 6, 7
+    movq $0, XSAVE_HEADER + 8 * \word(%rsp)
+    .endr
     mov $XSAVE_VECTORS, %eax
     xor %edx, %edx
     xsave (%rsp)
@@ -195,11 +205,11 @@ HIDDEN_FUNCTION call_on_stack
     mov $XSAVE_VECTORS, %eax
     xor %edx, %edx
     xrstor (%rsp)
-    jmp 2f
-1:  fxsave (%rsp)
+    jmp 3f
+2:  fxsave (%rsp)
     call *%r11
     fxrstor (%rsp)
-2:  LEAVE_FRAME
+3:  LEAVE_FRAME
     ret
 END call_on_stack
 

@@ -30,7 +30,7 @@ static void free_grown(struct map *map)
 
 static bool grow(struct map *map)
 {
-    size_t old_capacity = capacity_of(map), capacity = old_capacity * (map->grown ? 2 : 8);
+    size_t old_capacity = capacity_of(map), capacity = old_capacity * (map->grown ? 2 : 16);
     struct map_entry *old = entries_of(map), *entries = pages_alloc(capacity * sizeof *entries);
     if (!entries)
         return false;
@@ -58,8 +58,11 @@ uintptr_t *map_place(struct map *map, uint64_t key)
 
 void map_clear(struct map *map)
 {
-    free_grown(map);
-    if (map->count)
-        memset(map->first, 0, sizeof map->first);
+    if (!map->count)
+        return;
+    /* A table is kept for the next user only while clearing it costs less than filling it did. */
+    if (map->grown && map->count < map->grown_capacity / 16)
+        free_grown(map);
+    memset(entries_of(map), 0, capacity_of(map) * sizeof *map->first);
     map->count = 0;
 }

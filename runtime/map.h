@@ -13,7 +13,7 @@ struct map_entry {
 struct map {
     struct map_entry *grown; /* null while `first` is large enough */
     size_t grown_capacity, count;
-    struct map_entry first[128];
+    struct map_entry first[64];
 };
 
 /* Where the key's value is kept, zero if the key is new; null if memory ran out. The place is valid

@@ -26,6 +26,7 @@ struct kernel_action {
 
 static bool (*tick_handler)(const siginfo_t *, ucontext_t *);
 static handler_function *cancel_handler;
+static bool may_be_taken;
 
 static __thread char *own_stack;
 /* What the host believes the alternate stack to be, while it is the runtime's. */
@@ -55,10 +56,16 @@ void signals_init(bool (*on_tick)(const siginfo_t *, ucontext_t *))
     signals_mask(SIG_UNBLOCK, SIGNAL_BIT(SAMPLING_SIGNAL));
 }
 
+void signals_expect_cancel(void)
+{
+    STORE(may_be_taken, true);
+}
+
 void signals_reclaim(void)
 {
     struct kernel_action now = {on_signal};
-    SYS(rt_sigaction, SAMPLING_SIGNAL, NULL, &now, sizeof now.mask);
+    if (LOAD(may_be_taken))
+        SYS(rt_sigaction, SAMPLING_SIGNAL, NULL, &now, sizeof now.mask);
     if (now.handler == on_signal || !tick_handler)
         return;
     if (now.flags & SA_SIGINFO)
@@ -75,12 +82,12 @@ static bool has_room_for_tick(const stack_t *stack)
 
 static void cover_host_stack(void)
 {
-    stack_t now = {0};
-    SYS(sigaltstack, NULL, &now);
-    if (!own_stack || has_room_for_tick(&now))
+    stack_t own = {.ss_sp = own_stack, .ss_size = SIGNAL_STACK_SIZE}, hosts = {0};
+    if (!own_stack || SYS(sigaltstack, &own, &hosts) || hosts.ss_sp == own_stack)
         return;
-    shown_stack = now;
-    SYS(sigaltstack, &((stack_t){.ss_sp = own_stack, .ss_size = SIGNAL_STACK_SIZE}), NULL);
+    shown_stack = hosts;
+    if (has_room_for_tick(&hosts))
+        SYS(sigaltstack, &hosts, NULL);
 }
 
 void signals_begin_thread(char stack[SIGNAL_STACK_SIZE])

@@ -10,7 +10,8 @@ enum { SAMPLING_SIGNAL = 32, SIGNAL_STACK_SIZE = 192 * 1024 };
 
 /* `on_tick` is called with every signal blocked, and returns false if the signal is not its own. */
 void signals_init(bool (*on_tick)(const siginfo_t *, ucontext_t *));
-/* Takes the signal back if pthread_cancel has taken it. */
+/* Call before and after pthread_cancel, which takes the signal the first time. */
+void signals_expect_cancel(void);
 void signals_reclaim(void);
 
 /* Makes `stack` the calling thread's alternate stack, unless the host has given it one. */

@@ -19,7 +19,7 @@ struct visit {
     struct slot *slot;
     thread_work *work;
     void *argument;
-    bool is_child;
+    bool is_child, keeps_vectors;
 };
 
 static __thread struct slot *own_slot;
@@ -37,8 +37,12 @@ static void set_name(struct slot *slot, const void *name)
 static void note_clocks(struct slot *slot, int64_t cpu_clock_ns)
 {
     struct dump_thread_live *live = slot->writer.live;
-    STORE(live->cpu_ns, MAX(LOAD(live->cpu_ns), cpu_clock_ns - LOAD(slot->cpu_base_ns)));
-    STORE(live->wall_ns, MAX(0, clock_ns(CLOCK_MONOTONIC) - slot->wall_base_ns));
+    int64_t noted_ns = LOAD(live->cpu_ns), cpu_ns = cpu_clock_ns - LOAD(slot->cpu_base_ns);
+    cpu_ns = MAX(cpu_ns, noted_ns);
+    STORE(live->cpu_ns, cpu_ns);
+    /* A thread has lived at least as long as it has run, which will do for its first reading. */
+    int64_t wall_ns = noted_ns ? clock_ns(CLOCK_MONOTONIC) - slot->wall_base_ns : 0;
+    STORE(live->wall_ns, MAX(wall_ns, cpu_ns));
     writer_flush_lost_calls(&slot->writer);
 }
 
@@ -59,14 +63,15 @@ static void begin(struct slot *self, int64_t since_ns)
     uint64_t serial = FETCH_ADD(image.next_serial, 1);
     self->tid = SYS(gettid);
     self->cpu_base_ns = serial ? 0 : image.thread_base_ns;
-    self->wall_base_ns = serial ? clock_ns(CLOCK_MONOTONIC) : image.monotonic_ns;
     if (serial)
         STORE(image.has_more_threads, true);
     since_ns = MAX(since_ns, self->cpu_base_ns);
+    int64_t unsampled_ns = since_ns - self->cpu_base_ns;
+    self->wall_base_ns = serial ? clock_ns(CLOCK_MONOTONIC) : image.monotonic_ns;
     struct dump_thread_record record = {
         .serial = serial,
         .started_ns = image.record.started_ns + (self->wall_base_ns - image.monotonic_ns),
-        .unsampled_ns = since_ns - self->cpu_base_ns,
+        .unsampled_ns = unsampled_ns,
         .start_module = self->starts_in_main ? DUMP_STARTS_IN_MAIN : 0,
         .tid = self->tid,
     };
@@ -82,7 +87,9 @@ static void visit_on_own_stack(void *argument)
     const struct visit *visit = argument;
     struct slot *self = visit->slot;
     if (self->state == SLOT_CLAIMED) {
-        int64_t since_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        /* A thread that was created here has hardly run, and reading its clock is dear. */
+        bool is_new = self->start.function && !visit->is_child;
+        int64_t since_ns = is_new ? 0 : clock_ns(CLOCK_THREAD_CPUTIME_ID);
         if (visit->is_child) {
             image_begin_child();
             unwind_after_fork();
@@ -107,21 +114,32 @@ static bool visit_slot(struct visit visit)
     if (!(visit.slot = own_slot) || EXCHANGE(visit.slot->is_busy, true))
         return false;
     call_on_stack(visit_on_own_stack, &visit,
-                  visit.slot->work_stack + sizeof visit.slot->work_stack);
+                  visit.slot->work_stack + sizeof visit.slot->work_stack, visit.keeps_vectors);
     STORE(visit.slot->is_busy, false);
     return true;
 }
 
-bool thread_run_masked(thread_work *work, void *argument)
+static bool run(thread_work *work, void *argument, bool keeps_vectors)
 {
     return LOAD(has_started) &&
-           visit_slot((struct visit){NULL, work, argument, image_was_forked()});
+           visit_slot((struct visit){NULL, work, argument, image_was_forked(), keeps_vectors});
 }
 
 bool thread_run(thread_work *work, void *argument)
 {
     BLOCK_SIGNALS;
-    return thread_run_masked(work, argument);
+    return run(work, argument, false);
+}
+
+bool thread_run_masked(thread_work *work, void *argument)
+{
+    return run(work, argument, false);
+}
+
+bool thread_run_in_hook(thread_work *work, void *argument, bool calls_libc)
+{
+    BLOCK_SIGNALS;
+    return run(work, argument, calls_libc || !own_slot || image_was_forked());
 }
 
 struct slot *thread_slot(void)
@@ -138,10 +156,9 @@ void thread_begin_child(void)
 
 static void end(struct slot *self, void *unused)
 {
-    int64_t since_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     sampler_end_thread(&self->sampler);
-    signals_reclaim();
-    thread_note_self(self, since_ns);
+    signals_reclaim(); /* a thread that cancels itself may not get back to the wrapper */
+    thread_note_self(self, INT64_MAX);
     slot_retire(self);
 }
 

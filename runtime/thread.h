@@ -9,13 +9,14 @@ typedef void thread_work(struct slot *self, void *argument);
 /* Begins the calling thread as the image's first. */
 bool threads_start(void);
 
-/* Calls `work` with the calling thread's slot, on the slot's own stack, with signals blocked and
- * the vector registers kept. A thread or a forked child that the runtime has not met is begun
- * first. False if the runtime has not started or the thread can have no slot. `work` may be null.
- */
+/* Calls `work` with the calling thread's slot, on the slot's own stack and with signals blocked. A
+ * thread or a forked child that the runtime has not met is begun first. False if the runtime has
+ * not started or the thread can have no slot. `work` may be null. */
 bool thread_run(thread_work *work, void *argument);
-/* The same for the sampling handler, where signals are blocked already. */
+/* The same where signals are blocked already. */
 bool thread_run_masked(thread_work *work, void *argument);
+/* The same where the vector registers must be kept. */
+bool thread_run_in_hook(thread_work *work, void *argument, bool calls_libc);
 
 /* Null if the calling thread has not begun. */
 struct slot *thread_slot(void);
@@ -28,7 +29,8 @@ struct slot *thread_prepare(struct thread_start start);
 void thread_give_back(struct slot *slot);
 
 /* Brings the calling thread's clocks and name up to date, from inside thread_run. The time since
- * its CPU clock read `since_ns` was the runtime's own. Returns what that clock reads now. */
+ * its CPU clock read `since_ns` was the runtime's own; INT64_MAX for none. Returns what that clock
+ * reads now. */
 int64_t thread_note_self(struct slot *self, int64_t since_ns);
 /* The same for every thread and the process, when the image may be about to end. */
 void threads_note_all(void);

@@ -67,7 +67,7 @@ static bool read_input(struct intake *intake, struct input *input, struct error 
 {
     if (store_is_at(input->path))
         return intake_store(intake, input, error);
-    if (!file_read(input->path, &input->bytes, error))
+    if (!dump_read_file(input->path, &input->bytes, error))
         return false;
     if (dump_has_magic(input->bytes.items, input->bytes.count))
         return intake_dump(intake, input, error);
