@@ -46,7 +46,18 @@ static size_t list_places(path_vec *paths, const struct dump_module *module,
     paths_add(paths, NULL, "%s", module->path);
     paths_add_build_id(paths, search->sysroot, "/usr/lib", module->build_id, "");
     paths_add_build_id(paths, search->sysroot, SYSTEM_DEBUG_FOLDER, module->build_id, "");
+    VEC_FOREACH (folder, search->folders)
+        paths_add_build_id(paths, NULL, *folder, module->build_id, ".debug");
     return recorded;
+}
+
+/* A separate debug file has the right build id and names, but no instructions. */
+static bool has_code(const struct elf_file *file)
+{
+    VEC_FOREACH (section, file->sections)
+        if (elf_section_is_code(section))
+            return section->bytes;
+    return true;
 }
 
 static enum located find_file(const struct dump_module *module, const struct search *search,
@@ -55,7 +66,7 @@ static enum located find_file(const struct dump_module *module, const struct sea
     SCOPED(paths_deinit) path_vec paths = {0};
     size_t recorded = list_places(&paths, module, search);
     enum located outcome = LOCATED_MISSING;
-    for (size_t i = 0; i < paths.count; i++) {
+    for (size_t i = 0; i < paths.count && !(*found && has_code(*found)); i++) {
         /* With a sysroot, what this machine has at the recorded path is its own affair. */
         bool is_hosts = search->sysroot && i == recorded;
         if (access(paths.items[i], F_OK) || (is_hosts && !*module->build_id && !module->file_size))
@@ -65,13 +76,14 @@ static enum located find_file(const struct dump_module *module, const struct sea
         SCOPED(elf_file_close_scoped)
         struct elf_file *file = elf_file_open(paths.items[i], may_complain ? error : &ignored);
         if (file && is_same_build(file, module, i == recorded)) {
+            elf_file_close(*found);
             *found = TAKE(file);
-            return LOCATED_FOUND;
-        }
-        if (file && may_complain)
+            outcome = LOCATED_FOUND;
+        } else if (file && may_complain) {
             outcome = stale(file, module, error);
+        }
     }
-    if (!error->message) {
+    if (outcome == LOCATED_MISSING && !error->message) {
         error_set(error, "%s: not found", module->path);
         error_set_cure(error, HOW_TO_FIND);
     }

@@ -42,6 +42,14 @@ def test_the_old_build_is_preferred_to_a_rebuilt_one():
     assert locate(make("app", "fedcba01"), "-s kept") == ("found", "kept/app")
 
 
+def test_a_debug_file_will_do_if_the_binary_is_gone():
+    path, debug_file = make("app"), "kept/.build-id/ab/cdef01.debug"
+    sh(f"mkdir -p kept/.build-id/ab && objcopy --only-keep-debug app {debug_file}")
+    shutil.copy(debug_file, "kept/app")
+    assert locate(path, "-s kept") == ("found", path)
+    assert locate("/opt/gone", "-s kept") == ("found", debug_file)
+
+
 def test_absolute_links_stay_in_the_sysroot():
     make("root/usr/lib/libx.so.1.2")
     os.symlink("/usr/lib", "root/lib")
