@@ -11,10 +11,12 @@ struct wanted {
     GElf_Word checksum;
 };
 
-const struct elf_section *debug_entries_section(const struct elf_file *file)
+const struct elf_section *debug_section(const struct elf_file *file, const char *kind)
 {
+    SCOPED(free_pointer) char *plain = concat(".debug_", kind, NULL);
+    SCOPED(free_pointer) char *compressed = concat(".zdebug_", kind, NULL);
     const struct elf_section *section =
-        elf_section_named(file, ".debug_info") ?: elf_section_named(file, ".zdebug_info");
+        elf_section_named(file, plain) ?: elf_section_named(file, compressed);
     return section && section->bytes ? section : NULL;
 }
 
@@ -35,7 +37,7 @@ static struct elf_file *open_first(const path_vec *paths, const struct wanted *w
         SCOPED(elf_file_close_scoped) struct elf_file *file = elf_file_open(*path, &ignored);
         if (!file || !belongs(file, wanted))
             continue;
-        if (!needs_entries || debug_entries_section(file)) {
+        if (!needs_entries || debug_section(file, "info")) {
             elf_file_close(names_only);
             return TAKE(file);
         }
@@ -92,7 +94,7 @@ static void add_systems_places(path_vec *paths, const char *root, const char *fo
 void debug_file_find(struct binary *binary)
 {
     const struct elf_file *file = binary->file;
-    if (debug_entries_section(file) && elf_section_of_type(file, SHT_SYMTAB))
+    if (debug_section(file, "info") && elf_section_of_type(file, SHT_SYMTAB))
         return;
     struct wanted wanted = {file->build_id};
     wanted.link = dwelf_elf_gnu_debuglink(file->elf, &wanted.checksum);
@@ -100,7 +102,7 @@ void debug_file_find(struct binary *binary)
     SCOPED(paths_deinit) path_vec users = {0}, systems = {0};
     add_users_places(&users, binary, folder, &wanted);
     binary->debug_file = open_first(&users, &wanted, true);
-    if (binary->debug_file && debug_entries_section(binary->debug_file))
+    if (binary->debug_file && debug_section(binary->debug_file, "info"))
         return;
 
     const char *sysroot = binary->search.sysroot;

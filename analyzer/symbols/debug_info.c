@@ -13,10 +13,10 @@
  * an address must not depend on which dumps are merged together. */
 static const struct elf_file *choose_file(const struct binary *binary)
 {
-    if (debug_entries_section(binary->file))
+    if (debug_section(binary->file, "info"))
         return binary->file;
     const struct elf_section *entries =
-        binary->debug_file ? debug_entries_section(binary->debug_file) : NULL;
+        binary->debug_file ? debug_section(binary->debug_file, "info") : NULL;
     if (!entries)
         return NULL;
     bool is_compressed = (entries->header.sh_flags & SHF_COMPRESSED) || entries->name[1] == 'z';
@@ -39,6 +39,9 @@ static void open_dwarf(struct debug_info *debug, const struct elf_file *file)
         elf_cntl(debug->elf, ELF_C_FDREAD);
     }
     close(descriptor);
+    const struct elf_section *lines = debug_section(file, "line");
+    if (debug->dwarf && lines)
+        debug->line_tables = elf_getdata(elf_getscn(debug->elf, elf_ndxscn(lines->handle)), NULL);
 }
 
 static void open_common(struct debug_info *debug, const struct elf_file *file)

@@ -41,7 +41,8 @@ struct debug_info {
     struct binary *binary;
     Dwarf *dwarf; /* null if there is none to read */
     Elf *elf;
-    Dwarf *common; /* what dwz moved to another file */
+    Elf_Data *line_tables; /* the bytes that libdw reads; may be null */
+    Dwarf *common;         /* what dwz moved to another file */
     struct elf_file *common_file;
     VEC(struct unit) units;
     span_vec unit_spans;

@@ -32,6 +32,7 @@ void elf_file_close(struct elf_file *file)
     if (file->owns_image)
         free(file->image);
     vec_deinit(&file->sections);
+    vec_deinit(&file->loaded);
     free(file->build_id);
     free(file->path);
     free(file);
@@ -68,6 +69,17 @@ static bool read_sections(struct elf_file *file, struct error *error)
         section->bytes = file->image + header->sh_offset;
     }
     return true;
+}
+
+/* In an object file every section starts at 0, and only code is of interest. */
+static void index_sections(struct elf_file *file)
+{
+    VEC_FOREACH (section, file->sections)
+        if (section->bytes && (section->header.sh_flags & SHF_ALLOC) &&
+            (file->header.e_type != ET_REL || elf_section_is_code(section)))
+            VEC_PUSH(file->loaded, {section->header.sh_addr, elf_section_end(section),
+                                    section - file->sections.items});
+    spans_flatten(&file->loaded, true);
 }
 
 char *build_id_text(const unsigned char *bytes, size_t size)
@@ -124,6 +136,7 @@ static bool read_header(struct elf_file *file, struct error *error)
     }
     if (!read_sections(file, error))
         return false;
+    index_sections(file);
     file->build_id = read_build_id(file) ?: xstrdup("");
     return true;
 }
@@ -201,11 +214,8 @@ const struct elf_section *elf_section_of_type(const struct elf_file *file, unsig
 
 const struct elf_section *elf_section_at(const struct elf_file *file, uint64_t address)
 {
-    VEC_FOREACH (section, file->sections)
-        if (address - section->header.sh_addr < section->header.sh_size && section->bytes &&
-            (section->header.sh_flags & SHF_ALLOC))
-            return section;
-    return NULL;
+    const struct span *span = span_at(&file->loaded, address);
+    return span ? &file->sections.items[span->item] : NULL;
 }
 
 uint64_t elf_pointer_at(const struct elf_file *file, uint64_t address)

@@ -1,8 +1,8 @@
 /* One ELF file in memory, through libelf. It holds no descriptor: a merge may open thousands. */
 #pragma once
 
+#include "analyzer/symbols/spans.h"
 #include "base/error.h"
-#include "base/vec.h"
 
 #include <gelf.h>
 #include <sys/stat.h>
@@ -24,6 +24,7 @@ struct elf_file {
     int64_t modified_ns;
     char *build_id;                   /* lower-case hex; "" if it has none */
     VEC(struct elf_section) sections; /* by their numbers */
+    span_vec loaded;                  /* of the sections that have both an address and bytes */
 };
 
 struct elf_file *elf_file_open(const char *path, struct error *error);

@@ -7,21 +7,6 @@
 
 #define LENGTH_IS_64_BITS 0xffffffff
 
-static Elf_Data *line_section(Elf *elf)
-{
-    size_t names;
-    GElf_Shdr header;
-    if (elf_getshdrstrndx(elf, &names))
-        return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        const char *name =
-            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        if (name && (!strcmp(name, ".debug_line") || !strcmp(name, ".zdebug_line")))
-            return elf_getdata(section, NULL);
-    }
-    return NULL;
-}
-
 /* Narrows a cursor at a table's start to its opcodes. */
 static bool skip_header(struct cursor *table)
 {
@@ -52,7 +37,7 @@ static void move_discarded_rows(struct debug_info *debug, Dwarf_Die *unit_entry)
         intern_add(&debug->mended_tables, &offset, sizeof offset) < known)
         return;
     const struct unit *at_zero = debug_unit_at(debug, 0);
-    Elf_Data *data = line_section(debug->elf);
+    Elf_Data *data = debug->line_tables;
     if (!data || !data->d_buf || offset > data->d_size ||
         (at_zero && at_zero->entry.cu == unit_entry->cu))
         return;

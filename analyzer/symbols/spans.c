@@ -1,6 +1,6 @@
 #include "analyzer/symbols/spans.h"
 
-#include "analyzer/symbols/internal.h"
+#include "analyzer/symbols/by_address.h"
 
 /* Losers first. */
 static int compare_spans(const void *left, const void *right, void *last_wins)
