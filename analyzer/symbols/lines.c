@@ -73,7 +73,7 @@ const char *debug_file_name(struct debug_info *debug, Dwarf_Die *unit_entry, siz
     if (dwarf_getsrcfiles(unit_entry, &files, NULL))
         return NULL;
     const char *name = dwarf_filesrc(files, number, NULL, NULL);
-    return name && strcmp(name, "???") ? full_path(debug, unit_entry, name) : NULL;
+    return name && strcmp(name, "???") != 0 ? full_path(debug, unit_entry, name) : NULL;
 }
 
 /* Of several rows for one address, the last describes the instruction. */

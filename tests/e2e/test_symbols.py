@@ -148,9 +148,8 @@ def test_branches_agree_with_objdump(prefix):
     code = [s for s in symbol_list(path) if "@" not in s.name][:400]
     start, stop = code[0].address, code[-1].address + code[-1].size
     named = {address for s in code for address in range(s.address, s.address + s.size)}
-    listing = sh(
-        f"{prefix}objdump -d --no-show-raw-insn --start-address={start} --stop-address={stop} {path}"
-    )
+    bounds = f"--start-address={start} --stop-address={stop}"
+    listing = sh(f"{prefix}objdump -d --no-show-raw-insn {bounds} {path}")
     pattern = r"(\w+):\t(?:j\w+|call|bl?|b\.\w+|[ct]bn?z)\s+(?:\S+, )*(\w+) <"
     expected = {int(at, 16): int(to, 16) for at, to in re.findall(pattern, listing.stdout)}
     found = {
