@@ -119,6 +119,16 @@ static void say_what_was_read(const struct gprof_result *result)
         tables->rate);
 }
 
+/* A run under `record` leaves a store where gprof's users look for gmon.out. */
+static int explain(const struct gprof_request *request, struct error *error)
+{
+    if (!strcmp(request->profiles.items[0], DEFAULT_PROFILE) && access(DEFAULT_PROFILE, F_OK) &&
+        !access(DEFAULT_STORE, F_OK))
+        error_set_cure(error, "for the profile that 'mtgprof record' made, run: mtgprof gprof %s",
+                       DEFAULT_STORE);
+    return fail(error);
+}
+
 int gprof_main(int argc, char **argv)
 {
     static char buffer[1 << 16];
@@ -132,7 +142,7 @@ int gprof_main(int argc, char **argv)
     VEC_FOREACH (warning, result.warnings)
         say("warning: %s", *warning);
     if (!done)
-        return fail(&error);
+        return explain(&options.request, &error);
     if (options.debug)
         say_what_was_read(&result);
 

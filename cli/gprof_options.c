@@ -9,6 +9,7 @@
 
 enum { KEY_DEMANGLE = 256, KEY_NO_DEMANGLE, KEY_INLINE_FILE_NAMES };
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define SPEC "SPEC", OPTION_ARG_OPTIONAL
 
 static const struct argp_option report_options[] = {
@@ -290,7 +291,7 @@ static void add_default_operands(struct gprof_request *request)
     if (request->profiles.count)
         return;
     request->executable = request->executable ?: "a.out";
-    VEC_PUSH(request->profiles, "gmon.out");
+    VEC_PUSH(request->profiles, DEFAULT_PROFILE);
 }
 
 static const struct argp_child groups[] = {
@@ -352,8 +353,12 @@ static string_vec expand_arguments(struct arena *strings, int argc, char **argv)
     char **expanded = argv;
     expandargv(&argc, &expanded);
     string_vec copies = {0};
-    for (int i = 0; i <= argc; i++)
-        VEC_PUSH(copies, arena_string(strings, expanded[i]));
+    for (int i = 0; i < argc; i++) {
+        bool has_mark = !strncmp(expanded[i], BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK));
+        VEC_PUSH(copies,
+                 arena_string(strings, expanded[i] + (has_mark ? strlen(BYTE_ORDER_MARK) : 0)));
+    }
+    VEC_PUSH(copies, NULL);
     if (expanded != argv)
         freeargv(expanded);
     return copies;

@@ -3,6 +3,8 @@
 
 #include "analyzer/gprof/gprof.h"
 
+#define DEFAULT_PROFILE "gmon.out"
+
 struct gprof_options {
     struct gprof_request request;
     struct gprof_annotation annotation;

@@ -1,11 +1,12 @@
 /* Link orders that keep functions near their busiest callers, after Pettis and Hansen: going from
- * the busiest arc down, the chain that holds the callee is appended to the caller's. */
+ * the busiest arc down, the chains that hold its two ends are joined, the busier one first. */
 #include "analyzer/gprof/job.h"
 
 struct chain_link {
     uint32_t leader; /* towards the first function of its chain */
     uint32_t next;
-    uint32_t last; /* of the chain, kept by its first function */
+    uint32_t last;    /* of the chain, kept by its first function */
+    uint64_t busiest; /* the calls of the chain's first arc, kept there too */
     bool is_placed;
 };
 
@@ -25,9 +26,12 @@ static uint32_t first_of(struct chain_link *links, uint32_t id)
 
 static void join(struct chain_link *links, const struct gprof_arc *arc)
 {
-    uint32_t front = first_of(links, arc->caller), back = first_of(links, arc->callee);
-    if (front == back)
+    uint32_t caller = first_of(links, arc->caller), callee = first_of(links, arc->callee);
+    if (caller == callee)
         return;
+    bool caller_leads = links[caller].busiest >= links[callee].busiest;
+    uint32_t front = caller_leads ? caller : callee, back = caller_leads ? callee : caller;
+    links[front].busiest = links[front].busiest ?: arc->calls;
     links[links[front].last].next = back;
     links[front].last = links[back].last;
     links[back].leader = front;
