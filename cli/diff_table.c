@@ -1,5 +1,7 @@
 #include "cli/diff_table.h"
 
+#include "analyzer/labels.h"
+
 #include <inttypes.h>
 #include <sys/param.h>
 
@@ -80,10 +82,9 @@ static void add_data_row(struct table *table, const struct diff_row *row, bool i
     table_bool(table, is_regression);
 }
 
-static char *label_of(const struct diff_row *row)
+static char *label_of(const struct diff_row *row, const char *name)
 {
-    return row->has_namesake && row->file ? xasprintf("%s [%s]", row->name, row->file)
-                                          : xstrdup(row->name);
+    return row->has_namesake && row->file ? xasprintf("%s [%s]", name, row->file) : xstrdup(name);
 }
 
 static enum color color_of(int64_t change)
@@ -99,11 +100,10 @@ static const char *note_on(const struct diff_row *row, bool is_regression)
     return diff_self_change(row) && diff_is_noise(row) ? "noise" : NULL;
 }
 
-static void add_text_row(struct table *table, const struct diff_row *row, enum diff_sort sort,
-                         bool is_regression)
+static void add_text_numbers(struct table *table, const struct diff_row *row, bool by_total,
+                             bool is_regression)
 {
     const struct diff_cost *old = &row->costs[DIFF_OLD], *new = &row->costs[DIFF_NEW];
-    bool by_total = sort == DIFF_BY_TOTAL;
     int64_t change = by_total ? diff_total_change(row) : diff_self_change(row);
     table_seconds(table, by_total ? old->total_ns : old->self_ns);
     table_seconds(table, by_total ? new->total_ns : new->self_ns);
@@ -114,23 +114,72 @@ static void add_text_row(struct table *table, const struct diff_row *row, enum d
     table_calls(table, new->calls);
     table_color(table, is_regression ? COLOR_RED : COLOR_DIM);
     table_text(table, by_total ? diff_presence(row) : note_on(row, is_regression));
-    table_text(table, row->module);
-    SCOPED(free_pointer) char *label = label_of(row);
-    table_text(table, label);
 }
 
-static void name_columns(struct table *table, enum diff_sort sort)
+/* The rows' distinct names, shortened for the display. Rows tell namesakes apart themselves. */
+struct short_names {
+    struct intern names;
+    struct profile profile;
+    struct labels labels;
+};
+
+static void short_names_init(struct short_names *names, const row_vec *rows,
+                             const struct display *display)
 {
-    bool by_total = sort == DIFF_BY_TOTAL;
-    if (table->display->format == TABLE_TEXT)
-        table_columns(table, by_total ? "old total" : "old self",
-                      by_total ? "new total" : "new self", "change", "old calls", "new calls",
-                      "note", "module", "function", NULL);
-    else
-        table_columns(table, "function", "module", "file", "status", "old_self_seconds",
-                      "new_self_seconds", "self_change_seconds", "noise_seconds", "within_noise",
-                      "old_total_seconds", "new_total_seconds", "old_calls", "new_calls",
-                      "calls_change", "regressed", NULL);
+    VEC_PUSH(names->profile.modules, {rows->items[0]->module});
+    VEC_FOREACH (row, *rows)
+        if (intern_add_string(&names->names, (*row)->name) == names->profile.functions.count)
+            VEC_PUSH(names->profile.functions, {(*row)->name, .file = NO_ID});
+    labels_init(&names->labels, &names->profile, display_label_width(display));
+}
+
+static void short_names_deinit(struct short_names *names)
+{
+    labels_deinit(&names->labels);
+    profile_deinit(&names->profile);
+    intern_deinit(&names->names);
+}
+
+static bool spans_modules(const row_vec *rows)
+{
+    VEC_FOREACH (row, *rows)
+        if (strcmp((*row)->module, rows->items[0]->module) != 0)
+            return true;
+    return false;
+}
+
+static void fill_text_table(struct table *table, const struct diff *diff,
+                            const struct diff_view *view, const row_vec *rows)
+{
+    SCOPED(short_names_deinit) struct short_names names = {0};
+    short_names_init(&names, rows, table->display);
+    bool by_total = view->sort == DIFF_BY_TOTAL;
+    bool shows_module = !table->display->width || spans_modules(rows);
+    table_columns(table, by_total ? "old total" : "old self", by_total ? "new total" : "new self",
+                  "change", "old calls", "new calls", "note", NULL);
+    if (shows_module)
+        table_column(table, "module");
+    table_column(table, "function");
+    VEC_FOREACH (item, *rows) {
+        const struct diff_row *row = *item;
+        add_text_numbers(table, row, by_total, failed(diff, view, row));
+        if (shows_module)
+            table_text(table, row->module);
+        uint32_t name = intern_add_string(&names.names, row->name);
+        SCOPED(free_pointer) char *label = label_of(row, names.labels.of.items[name].text);
+        table_text(table, label);
+    }
+}
+
+static void fill_data_table(struct table *table, const struct diff *diff,
+                            const struct diff_view *view, const row_vec *rows)
+{
+    table_columns(table, "function", "module", "file", "status", "old_self_seconds",
+                  "new_self_seconds", "self_change_seconds", "noise_seconds", "within_noise",
+                  "old_total_seconds", "new_total_seconds", "old_calls", "new_calls",
+                  "calls_change", "regressed", NULL);
+    VEC_FOREACH (row, *rows)
+        add_data_row(table, *row, failed(diff, view, *row));
 }
 
 /* " (+12.5%)", or nothing if there was nothing before. */
@@ -198,26 +247,21 @@ void diff_print(const struct diff *diff, const struct diff_view *view,
         return;
     }
     SCOPED(table_deinit) struct table table = {display};
-    name_columns(&table, view->sort);
-    size_t shown = view->limit ? MIN(view->limit, rows.count) : rows.count;
-    for (size_t i = 0; i < shown; i++) {
-        const struct diff_row *row = rows.items[i];
-        if (is_text)
-            add_text_row(&table, row, view->sort, failed(diff, view, row));
-        else
-            add_data_row(&table, row, failed(diff, view, row));
-    }
+    size_t hidden = view->limit ? rows.count - MIN(view->limit, rows.count) : 0;
+    rows.count -= hidden;
+    (is_text ? fill_text_table : fill_data_table)(&table, diff, view, &rows);
     table_write(&table);
     if (display->format == TABLE_JSON)
         putc('\n', display->stream);
-    if (is_text && shown < rows.count)
-        display_line(display, COLOR_DIM, "%zu more; --limit 0 shows all", rows.count - shown);
+    if (is_text && hidden)
+        display_line(display, COLOR_DIM, "%zu more; --limit 0 shows all", hidden);
 }
 
 static void name_regression(const struct diff *diff, const struct diff_view *view,
                             const struct diff_row *row)
 {
-    SCOPED(free_pointer) char *label = row->name ? label_of(row) : xstrdup("all functions");
+    SCOPED(free_pointer)
+    char *label = row->name ? label_of(row, row->name) : xstrdup("all functions");
     SCOPED(free_pointer) char *time = describe_time(row);
     SCOPED(free_pointer) char *calls = describe_calls(row);
     if (time_failed(diff, view, row))

@@ -8,7 +8,7 @@ import pathlib
 
 import pytest
 from dumps import Dump, Thread
-from support import mtgprof, sh
+from support import MTGPROF, mtgprof, sh
 from synthetic import functions_of, module_of
 
 TICK_NS = 4_000_000
@@ -172,6 +172,17 @@ def test_a_library_keeps_its_identity_across_versions():
         Dump(modules, [Thread(arcs=arcs)]).write("in.gmon")
         mtgprof(f"merge -o {path} in.gmon")
     assert columns("module", "old_calls", "new_calls") == [("libw.so.2", 5, 7), ("app", 1, 1)]
+
+
+def test_a_terminal_gets_short_names_within_its_width():
+    symbols = ["_ZN2ns4sortISt6vectorIiSaIiEEEEvRT_", "_ZN2ns4findERKSt6vectorIdSaIdEE"]
+    link("app", {"a.c": symbols})
+    store("old.db", {symbol: (100, 1) for symbol in symbols})
+    store("new.db", {symbol: (300, 2) for symbol in symbols})
+    pathlib.Path("run").write_text(f"stty cols 72; NO_COLOR=1 {MTGPROF} diff old.db new.db")
+    lines = sh("script -qec 'sh run' /dev/null").stdout.splitlines()
+    assert max(map(len, lines)) <= 72
+    assert {line.split()[-1] for line in lines[5:7]} == {"ns::sort", "ns::find"}
 
 
 def test_hostile_names_stay_text():

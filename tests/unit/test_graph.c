@@ -117,9 +117,10 @@ enum { MOST_NODES = 24 };
 static void fill_randomly(struct graph *graph, unsigned *seed)
 {
     graph->nodes.count = graph->arcs.count = 0;
-    uint32_t count = 1 + random_below(seed, MOST_NODES);
-    for (uint32_t node = 0; node < count; node++)
-        add_nodes(graph, 1, random_below(seed, 10));
+    uint32_t count = random_below(seed, MOST_NODES + 1) ?: 1;
+    VEC_RESIZE(graph->nodes, count);
+    VEC_FOREACH (node, graph->nodes)
+        node->self = random_below(seed, 10);
     for (uint32_t left = random_below(seed, 2 * count); left; left--) {
         uint32_t caller = random_below(seed, count), callee = random_below(seed, count);
         add_arc(graph, caller, callee, random_below(seed, 5));
