@@ -25,20 +25,32 @@ static size_t operator_length(const char *name, const char *at)
     return length + (at[length] == ' ');
 }
 
+/* The next bracket, space, possible "operator" or end. Most of a large profile's time on a
+ * terminal goes here. */
+static const char *skip_plain(const char *at)
+{
+    static const bool stops[256] = {
+        [0] = true,   [' '] = true, ['('] = true, [')'] = true, ['['] = true,
+        [']'] = true, ['{'] = true, ['}'] = true, ['<'] = true, ['>'] = true};
+    while (!stops[(unsigned char)*at] && (at[0] != 'o' || at[1] != 'p'))
+        at++;
+    return at;
+}
+
 /* Just past the bracket that closes the one at `at`. */
 static const char *skip_group(const char *name, const char *at)
 {
     size_t rounds = 0, angles = 0;
     do {
-        at += strcspn(at, "()[]{}<>o");
+        at = skip_plain(at);
         if (!*at)
             break;
         size_t length = operator_length(name, at);
         if (length)
             at += length - 1;
-        else if (strchr("([{", *at))
+        else if (*at == '(' || *at == '[' || *at == '{')
             rounds++;
-        else if (strchr(")]}", *at) && rounds)
+        else if ((*at == ')' || *at == ']' || *at == '}') && rounds)
             rounds--;
         else if (!rounds) /* inside round brackets, < and > may be comparisons */
             angles += (*at == '<') - (*at == '>');
@@ -49,7 +61,7 @@ static const char *skip_group(const char *name, const char *at)
 static const char *skip_qualifiers(const char *at)
 {
     static const char *const qualifiers[] = {" const", " volatile", " &&", " &"};
-    for (size_t i = 0; i < ARRAY_SIZE(qualifiers); i++)
+    for (size_t i = 0; i < ARRAY_SIZE(qualifiers) && *at == ' '; i++)
         if (!strncmp(at, qualifiers[i], strlen(qualifiers[i])))
             at += strlen(qualifiers[i]);
     return at;
@@ -60,13 +72,13 @@ static unsigned next_piece(const char *name, const char *at, const char **end)
 {
     size_t length = operator_length(name, at);
     *end = at + (length ? length : 1);
-    if (!strncmp(at, CLONE, strlen(CLONE))) {
+    if (*at == ' ' && !strncmp(at, CLONE, strlen(CLONE))) {
         *end = skip_group(name, at + 1);
         return NAME_CLONE;
     }
     if (!strchr("<([{", *at)) {
-        while (!length && is_word(*at) && is_word(**end))
-            ++*end;
+        if (!length && *at != ' ')
+            *end = skip_plain(*end);
         return 0;
     }
     *end = skip_group(name, at);
@@ -142,7 +154,7 @@ char *name_abbreviate(char *name)
         {", std::char_traits<char> >", ">"},
         {" >", ">"},
     };
-    for (size_t i = 0; i < ARRAY_SIZE(forms) && strpbrk(name, ":[<"); i++) {
+    for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
         char *out = name;
         const char *rest = name;
         for (const char *found; (found = strstr(rest, forms[i].long_form));) {
@@ -150,7 +162,8 @@ char *name_abbreviate(char *name)
             out = mempcpy(out + (found - rest), forms[i].short_form, strlen(forms[i].short_form));
             rest = found + strlen(forms[i].long_form);
         }
-        memmove(out, rest, strlen(rest) + 1);
+        if (out != rest)
+            memmove(out, rest, strlen(rest) + 1);
     }
     abbreviate_clones(name);
     return name;

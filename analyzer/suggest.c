@@ -3,28 +3,37 @@
 #include "base/memory.h"
 
 #include <ctype.h>
+#include <stdbool.h>
 #include <sys/param.h>
 
 /* Only this much of what was typed is compared, and a name's length only breaks ties. */
 enum { LONGEST_WANTED = 64, EDIT = 1024 };
 
-/* The fewest edits that turn `wanted` into some part of `name`, case and stars aside. */
+static bool alike(char a, char b)
+{
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+/* The fewest edits that turn `wanted` into some part of `name`, case and stars aside. Swapping two
+ * neighbours is one edit. Entry i of a column is for the first i characters of `wanted`. */
 static size_t edits_to_part(const char *wanted, const char *name)
 {
-    size_t length = strnlen(wanted, LONGEST_WANTED), edits[LONGEST_WANTED + 1] = {0};
+    size_t length = strnlen(wanted, LONGEST_WANTED);
+    unsigned char columns[3][LONGEST_WANTED + 1] = {0};
     for (size_t i = 0; i < length; i++)
-        edits[i + 1] = edits[i] + (wanted[i] != '*');
-    size_t fewest = edits[length];
-    for (; *name; name++) {
-        size_t diagonal = 0;
+        columns[0][i + 1] = columns[0][i] + (wanted[i] != '*');
+    size_t fewest = columns[0][length];
+    for (size_t at = 0; name[at]; at++) {
+        unsigned char *older = columns[(at + 2) % 3], *old = columns[at % 3];
+        unsigned char *new = columns[(at + 1) % 3];
         for (size_t i = 0; i < length; i++) {
-            size_t cost = wanted[i] != '*';
-            size_t replaced =
-                diagonal + (tolower((unsigned char)wanted[i]) != tolower((unsigned char)*name));
-            diagonal = edits[i + 1];
-            edits[i + 1] = MIN(replaced, MIN(edits[i], diagonal) + cost);
+            int edits = MIN(old[i] + !alike(wanted[i], name[at]),
+                            MIN(new[i], old[i + 1]) + (wanted[i] != '*'));
+            if (i && at && wanted[i] == name[at - 1] && wanted[i - 1] == name[at])
+                edits = MIN(edits, older[i - 1] + 1);
+            new[i + 1] = edits;
         }
-        fewest = MIN(fewest, edits[length]);
+        fewest = MIN(fewest, new[length]);
     }
     return fewest;
 }
