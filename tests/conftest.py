@@ -10,6 +10,13 @@ def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture
+def known_store(scratch_folder, tmp_path_factory):
+    from known_store import copy_store  # not before its asserts are set to be rewritten
+
+    return copy_store(tmp_path_factory.getbasetemp() / "known")
+
+
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter and not hasattr(config, "workerinput"):
