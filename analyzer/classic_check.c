@@ -34,7 +34,7 @@ static bool touches_code(const struct classic *classic, uint64_t start, uint64_t
 static bool hook_records_return_address(unsigned machine)
 {
     return machine == EM_X86_64 || machine == EM_386 || machine == EM_AARCH64 ||
-           machine == EM_ARM || machine == EM_RISCV;
+           machine == EM_ARM || machine == EM_RISCV || machine == EM_PPC || machine == EM_PPC64;
 }
 
 /* The call that ends the range, or null. */
