@@ -1,6 +1,9 @@
 #include "base/memory.h"
 
-#include <libiberty/objalloc.h>
+/* From libiberty's objalloc.h, which Fedora does not install. */
+struct objalloc *objalloc_create(void);
+void *_objalloc_alloc(struct objalloc *pool, unsigned long size);
+void objalloc_free(struct objalloc *pool);
 
 /* These two take the place of libiberty's, which size the result with a format parser of their own
  * that loses track of the arguments at %zu and %ju. */
@@ -25,7 +28,7 @@ void *arena_copy(struct arena *arena, const void *bytes, size_t size)
 {
     if (!arena->pool)
         arena->pool = objalloc_create();
-    void *copy = arena->pool ? objalloc_alloc(arena->pool, size) : NULL;
+    void *copy = arena->pool ? _objalloc_alloc(arena->pool, size) : NULL;
     if (!copy)
         xmalloc_failed(size);
     return size ? memcpy(copy, bytes, size) : copy;

@@ -9,7 +9,14 @@
 #include <string.h>
 
 #define HAVE_DECL_BASENAME 1
+/* Debian keeps these in a folder, and Fedora does not. */
+#if __has_include(<libiberty/libiberty.h>)
+#include <libiberty/demangle.h>
 #include <libiberty/libiberty.h>
+#else
+#include <demangle.h>
+#include <libiberty.h>
+#endif
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 

@@ -3,7 +3,6 @@
 
 #include "cli/command.h"
 
-#include <libiberty/demangle.h>
 #include <limits.h>
 #include <sys/param.h>
 

@@ -1,7 +1,5 @@
 #include "analyzer/symbols/binary.h"
 
-#include <libiberty/demangle.h>
-
 char *demangle_as(const char *symbol, int style)
 {
     if (style == no_demangling)
