@@ -146,3 +146,19 @@ void output_deinit(struct output *output)
     free(output->target);
     *output = (struct output){0};
 }
+
+char *path_simplified(const char *path)
+{
+    SCOPED(free_pointer) char *copy = xstrdup(path);
+    SCOPED(vec_deinit) string_vec names = {0};
+    for (char *rest = copy, *name; (name = strsep(&rest, "/"));) {
+        if (!strcmp(name, "..") && names.count && strcmp(names.items[names.count - 1], "..") != 0)
+            names.count--;
+        else if (*name && strcmp(name, ".") != 0)
+            VEC_PUSH(names, name);
+    }
+    char *simple = xcalloc(strlen(path) + 1, 1), *end = simple;
+    VEC_FOREACH (name, names)
+        end = stpcpy(stpcpy(end, name > names.items || *path == '/' ? "/" : ""), *name);
+    return simple;
+}

@@ -31,3 +31,6 @@ bool output_init(struct output *output, const char *path, struct error *error);
 bool output_commit(struct output *output, struct error *error);
 /* Discards whatever was not committed. Accepts {0}. */
 void output_deinit(struct output *output);
+
+/* Removes each "." and each name that ".." undoes, by the text alone. The caller frees it. */
+char *path_simplified(const char *path);

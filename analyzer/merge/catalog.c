@@ -1,5 +1,7 @@
 #include "analyzer/merge/catalog.h"
 
+#include "base/file.h"
+
 #include <inttypes.h>
 #include <sys/param.h>
 
@@ -35,7 +37,11 @@ uint32_t catalog_module(struct catalog *catalog, struct module module)
 
 uint32_t catalog_file(struct catalog *catalog, const char *path)
 {
-    return path ? intern_add_string(&catalog->files, path) : NO_ID;
+    if (!path)
+        return NO_ID;
+    /* A header is one file, from whichever folder it was included. */
+    SCOPED(free_pointer) char *simple = strstr(path, "./") ? path_simplified(path) : NULL;
+    return intern_add_string(&catalog->files, simple ?: path);
 }
 
 /* One node may have had debug files that another lacked. */

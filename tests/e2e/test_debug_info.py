@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from binaries import build_id, compile_text, line_of, lines, symbols
-from support import PROGRAMS, build, sh
+from support import PROGRAMS, build, record, sh, value
 
 SOURCE = "inlined.cc"
 
@@ -51,6 +51,13 @@ def test_fortran():
 def test_a_relative_source_path_becomes_absolute():
     sh("mkdir src && echo 'int main(void) {}' >src/a.c && gcc -g src/a.c -o app")
     assert symbols()["main"].file == str(pathlib.Path("src/a.c").resolve())
+
+
+def test_the_store_has_no_detours_in_its_paths():
+    sh("mkdir out && echo 'int main(void) {}' >a.c && cd out && gcc -g -pg .././a.c -o ../app")
+    record()
+    path = value("SELECT file FROM functions WHERE function = 'main'")
+    assert path == str(pathlib.Path("a.c").resolve())
 
 
 @pytest.mark.parametrize("cc", ["gcc", "gcc -gdwarf-4", "clang -fuse-ld=lld"])
