@@ -33,7 +33,7 @@ TRIPLES = [
 
 def inspect(arguments):
     result = subprocess.run([INSPECT, *shlex.split(arguments)], capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
+    assert (result.returncode, result.stderr) == (0, "")
     return [
         [int(field) if field.isdigit() else field for field in line.split("\t")]
         for line in result.stdout.splitlines()

@@ -61,7 +61,9 @@ static bool read_sections(struct elf_file *file, struct error *error)
         section->handle = elf_getscn(file->elf, section - file->sections.items);
         if (!gelf_getshdr(section->handle, header))
             return damaged(file, elf_errmsg(-1), error);
-        section->name = elf_strptr(file->elf, names, header->sh_name) ?: "";
+        section->name = names ? elf_strptr(file->elf, names, header->sh_name) : "";
+        if (!section->name)
+            return damaged(file, "a section has no valid name", error);
         if (header->sh_type == SHT_NOBITS || header->sh_type == SHT_NULL || !header->sh_size)
             continue;
         if (!holds(file, header->sh_offset, header->sh_size))

@@ -190,4 +190,4 @@ def test_damage_never_crashes():
             damaged[offset + generator.randrange(2) - 1] = generator.randrange(256)
         pathlib.Path("bad").write_bytes(damaged)
         result = subprocess.run([INSPECT, "lines", "bad"], capture_output=True, timeout=60)
-        assert result.returncode == 0 or result.stderr.startswith(b"bad: ")
+        assert result.returncode == 0 or (result.returncode == 1 and b"bad: " in result.stderr)
