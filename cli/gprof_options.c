@@ -31,7 +31,7 @@ static const struct argp_option report_options[] = {
 static const struct argp_option analysis_options[] = {
     {"line", 'l', NULL, 0, "Go by source line, not by function"},
     {"no-static", 'a', NULL, 0, "Count a local function as part of the global one before it"},
-    {"ignore-non-functions", 'D', NULL, 0, "The same for local labels only"},
+    {"ignore-non-functions", 'D', NULL, 0, "Like -a, but only for labels that are not functions"},
     {"static-call-graph", 'c', NULL, 0, "Add the calls that the code holds but never made"},
     {"external-symbol-table", 'S', "FILE", 0, "Take the symbols from FILE (from nm)"},
     {"file-format", 'O', "NAME", 0, "auto, magic, bsd or 4.4bsd"},
@@ -139,7 +139,7 @@ static error_t parse_report(int key, char *argument, struct argp_state *state)
 static error_t parse_symspec(struct gprof_request *request, int key, const char *spec)
 {
     static const struct {
-        char key;
+        int key;
         enum gprof_filter filter;
         bool include;
     } meanings[] = {
