@@ -14,6 +14,7 @@ enum {
 struct node {
     const struct function_cost *cost;    /* null for a mere neighbour of the selected functions */
     const struct arc_cost *heaviest_arc; /* from another function that passes the threshold */
+    double calls_made;
     bool passes, drawn;
 };
 
@@ -35,7 +36,9 @@ static void dot_deinit(struct dot *dot)
 /* A profile of arcs alone has no time, and is pruned by calls. */
 static double function_weight(const struct dot *dot, const struct function_cost *cost)
 {
-    return dot->input->cpu_ns ? (double)cost->total_ns : (double)cost->calls;
+    return dot->input->cpu_ns
+               ? (double)cost->total_ns
+               : fmax((double)cost->calls, dot->nodes.items[cost->function].calls_made);
 }
 
 static double arc_weight(const struct dot *dot, const struct arc_cost *cost)
@@ -53,6 +56,9 @@ static double arc_weight(const struct dot *dot, const struct arc_cost *cost)
 static void choose_functions(struct dot *dot, double threshold)
 {
     VEC_RESIZE(dot->nodes, dot->profile->functions.count);
+    VEC_FOREACH (cost, dot->costs.arcs)
+        dot->nodes.items[dot->profile->arcs.items[cost->arc].caller].calls_made +=
+            (double)cost->calls;
     double greatest = 0;
     VEC_FOREACH (cost, dot->costs.functions) {
         dot->nodes.items[cost->function].cost = cost;
@@ -62,6 +68,10 @@ static void choose_functions(struct dot *dot, double threshold)
     dot->cutoff = greatest * threshold / 100;
     VEC_FOREACH (node, dot->nodes)
         node->drawn = node->passes = node->cost && function_weight(dot, node->cost) >= dot->cutoff;
+}
+
+static void find_heaviest_arcs(struct dot *dot)
+{
     VEC_FOREACH (cost, dot->costs.arcs) {
         const struct arc *arc = &dot->profile->arcs.items[cost->arc];
         struct node *callee = &dot->nodes.items[arc->callee];
@@ -157,6 +167,7 @@ bool dot_write(const struct export_input *input, FILE *stream, struct error *err
     if (!export_read(input, ALL_THREADS, &dot.costs, error))
         return false;
     choose_functions(&dot, input->threshold);
+    find_heaviest_arcs(&dot);
     fprintf(stream,
             "digraph profile {\n"
             "  graph [fontname=Helvetica, labelloc=t, label=\"%.3f s of CPU time%s\"];\n"

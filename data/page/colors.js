@@ -1,7 +1,8 @@
 // The theme, and the colours that both the canvas and the tables use.
 
+// Hues of OKLCH, in which colours of one lightness look equally light.
 // The costliest module takes the first; neighbours in this list are far apart.
-const HUES = [28, 208, 150, 275, 52, 345, 182, 95, 238, 8];
+const HUES = [60, 245, 150, 305, 100, 10, 195, 275, 125, 340];
 
 export const GREY = "hsl(220 9% 60%)";
 
@@ -31,7 +32,7 @@ export function assignHues(modules) {
 
 /** @param {Module} module */
 export function moduleColor(module) {
-  return module.hue < 0 ? GREY : `hsl(${module.hue} 68% 56%)`;
+  return module.hue < 0 ? GREY : `oklch(71% 0.14 ${module.hue})`;
 }
 
 export function neutralFrameColor() {
@@ -43,10 +44,10 @@ export function neutralFrameColor() {
  * @param {Func} func
  */
 export function frameColor(func) {
-  const shade = ((func.id * 7) % 5) * 2;
+  const shade = ((func.id * 7) % 5) * 1.5;
   const { hue } = func.module;
   if (hue < 0) return neutralFrameColor();
-  return isDark() ? `hsl(${hue} 50% ${29 + shade}%)` : `hsl(${hue} 80% ${71 + shade}%)`;
+  return isDark() ? `oklch(${44 + shade}% 0.09 ${hue})` : `oklch(${79 + shade}% 0.1 ${hue})`;
 }
 
 /**

@@ -149,7 +149,7 @@ export class Comparison {
     return {
       title: "Change",
       hint: "In self time; in brackets if within sampling noise",
-      style: "number",
+      style: "number wide",
       key: (func) => Math.abs(change(func)),
       show: (func) => {
         const text = formatTimeChange(change(func));
@@ -169,7 +169,10 @@ export class Comparison {
       title: "Change in calls",
       style: "number count",
       key: (func) => (change(func) < 0 ? -change(func) : change(func)),
-      show: (func) => colored(Number(change(func)), formatCallsChange(change(func))),
+      show: (func) =>
+        before.exact(func.id) || after.exact(func.id)
+          ? colored(Number(change(func)), formatCallsChange(change(func)))
+          : "",
     };
   }
 

@@ -57,7 +57,7 @@ export class Explorer {
   }
 
   start() {
-    this.select(this.profile.threads);
+    this.filter.update();
     this.shell.setView("overview");
   }
 
@@ -76,6 +76,7 @@ export class Explorer {
 
   showLegend() {
     const entries = moduleTimes(this.profile, this.costs)
+      .filter(({ module }) => module.hue >= 0)
       .slice(0, LEGEND_MODULES)
       .map(({ module }) => element("span", "", swatch(moduleColor(module)), module.name));
     byId("legend").replaceChildren(...entries);

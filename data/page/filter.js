@@ -2,6 +2,8 @@
 import { byId, element } from "./dom.js";
 import { formatAmount, formatTime } from "./format.js";
 
+const LONGEST_LIST = 2000;
+
 /**
  * One way to tell threads apart.
  * @typedef {object} Facet
@@ -102,25 +104,23 @@ function listOf(facet) {
 }
 
 /**
- * Fills the facet's list, keeping its choice if that is still on offer.
  * @param {Facet} facet
- * @param {Thread[]} threads
- * @returns {Thread[]} those that pass
+ * @param {Group[]} groups
+ * @param {Group | undefined} chosen
  */
-function narrow(facet, threads) {
-  const list = listOf(facet);
-  const groups = poolsOf(facet, threads).concat(membersOf(facet, threads));
-  const chosen = groups.find((group) => group.key === list.value);
+function fillList(facet, groups, chosen) {
+  const listed = groups.filter((group, place) => place < LONGEST_LIST || group === chosen);
   const options = element("optgroup");
-  options.label = "By CPU time";
-  for (const { key, name, detail, cpu } of groups) {
+  options.label =
+    listed.length < groups.length ? "The busiest; the overview has all" : "By CPU time";
+  for (const { key, name, detail, cpu } of listed) {
     options.append(new Option([name, detail, formatTime(cpu)].filter(Boolean).join(" · "), key));
   }
+  const list = listOf(facet);
   list.replaceChildren(new Option(`All ${facet.plural}`, ""), options);
   list.value = chosen ? chosen.key : "";
   list.classList.toggle("active", Boolean(chosen));
   list.hidden = !groups.length;
-  return chosen ? chosen.threads : threads;
 }
 
 export class Filter {
@@ -131,19 +131,35 @@ export class Filter {
   constructor(threads, onChange) {
     this.threads = threads;
     this.onChange = onChange;
-    for (const facet of FACETS) listOf(facet).addEventListener("change", () => this.update());
+    /** @type {Map<Facet, string>} The key of each chosen group. */
+    this.choices = new Map();
+    for (const facet of FACETS) {
+      listOf(facet).addEventListener("change", () => this.choose(facet, listOf(facet).value));
+    }
     byId("filter-clear").addEventListener("click", () => this.clear());
-    this.apply();
   }
 
-  apply() {
-    const passed = FACETS.reduce((threads, facet) => narrow(facet, threads), this.threads);
-    byId("filter-clear").hidden = FACETS.every((facet) => !listOf(facet).value);
-    return passed;
-  }
-
+  /** A choice that the lists before it rule out is dropped. */
   update() {
-    this.onChange(this.apply());
+    let { threads } = this;
+    for (const facet of FACETS) {
+      const groups = poolsOf(facet, threads).concat(membersOf(facet, threads));
+      const chosen = groups.find((group) => group.key === this.choices.get(facet));
+      fillList(facet, groups, chosen);
+      if (chosen) threads = chosen.threads;
+      else this.choices.delete(facet);
+    }
+    byId("filter-clear").hidden = !this.choices.size;
+    this.onChange(threads);
+  }
+
+  /**
+   * @param {Facet} facet
+   * @param {string} key "" for all
+   */
+  choose(facet, key) {
+    this.choices.set(facet, key);
+    this.update();
   }
 
   /**
@@ -152,13 +168,11 @@ export class Filter {
    * @param {Group} group
    */
   toggle(facet, { key }) {
-    const list = listOf(facet);
-    list.value = list.value === key ? "" : key;
-    this.update();
+    this.choose(facet, this.choices.get(facet) === key ? "" : key);
   }
 
   clear() {
-    for (const facet of FACETS) listOf(facet).value = "";
+    this.choices.clear();
     this.update();
   }
 }

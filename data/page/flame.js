@@ -126,9 +126,9 @@ export class Flame {
     const painter = new Painter(this.canvas, clientWidth, Math.min(height, clientHeight));
     const first = Math.floor(scrollTop / FRAME_HEIGHT);
     for (let depth = first; depth * FRAME_HEIGHT < scrollTop + clientHeight; depth++) {
-      for (const box of this.layout.row(depth)) {
-        painter.box(box, depth * FRAME_HEIGHT - scrollTop, this.look(box.frame));
-      }
+      const top = depth * FRAME_HEIGHT - scrollTop;
+      for (const box of this.layout.row(depth)) painter.box(box, top, this.look(box.frame));
+      for (const crowd of this.layout.crowds[depth] || []) painter.crowd(crowd, top);
     }
   }
 

@@ -16,6 +16,11 @@ export class Layout {
     this.pixelsPerNs = zoomed.ns ? width / zoomed.ns : 0;
     /** @type {Box[][]} */
     this.rows = new Array(zoomed.depth + 1);
+    /**
+     * By row, the stretches of frames too thin to draw. Left blank, they would look like self time.
+     * @type {{left: number, width: number}[][]}
+     */
+    this.crowds = [];
     this.complete = false;
     for (let /** @type {Frame | null} */ frame = zoomed; frame; frame = frame.parent) {
       this.rows[frame.depth] = [{ frame, left: 0, width }];
@@ -24,17 +29,24 @@ export class Layout {
 
   addRow() {
     const row = [];
+    const crowds = [];
     for (const parent of this.rows[this.rows.length - 1]) {
       let left = parent.left;
+      let crowd = 0;
       for (const frame of this.tree.childrenOf(parent.frame)) {
         const width = frame.ns * this.pixelsPerNs;
-        if (width < THINNEST_BOX) break;
-        row.push({ frame, left, width });
-        left += width;
+        if (width < THINNEST_BOX) {
+          crowd += width;
+        } else {
+          row.push({ frame, left, width });
+          left += width;
+        }
       }
+      if (crowd >= THINNEST_BOX) crowds.push({ left, width: crowd });
     }
-    if (row.length) this.rows.push(row);
-    else this.complete = true;
+    this.crowds[this.rows.length] = crowds;
+    this.rows.push(row);
+    this.complete = !row.length;
   }
 
   /** @param {number} depth */

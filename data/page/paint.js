@@ -1,5 +1,5 @@
 // Paints the rows of a flame graph on a canvas.
-import { themeColor } from "./colors.js";
+import { neutralFrameColor, themeColor } from "./colors.js";
 
 export const FRAME_HEIGHT = 20;
 const TEXT_MARGIN = 4;
@@ -57,6 +57,15 @@ export class Painter {
     const text = bare.length > length ? `${bare.slice(0, length - 1)}…` : bare;
     this.context.fillStyle = this.textColor;
     this.context.fillText(text, left + TEXT_MARGIN, top + FRAME_HEIGHT / 2, room);
+  }
+
+  /**
+   * @param {{left: number, width: number}} crowd
+   * @param {number} top
+   */
+  crowd({ left, width }, top) {
+    this.context.fillStyle = neutralFrameColor();
+    this.context.fillRect(left, top, width, FRAME_HEIGHT / 3);
   }
 
   /**

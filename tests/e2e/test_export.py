@@ -167,6 +167,27 @@ def test_classic_paths_are_marked_as_estimated(classic):
     assert edges["term", "expr"] == ["49x"]
 
 
+def test_a_store_of_both_kinds_keeps_them_apart(app):
+    known_stores.small_classic_store("classic.db", app)
+    known_stores.merge("mtgprof.db", "classic.db", app.with_name("measured.db"))
+    stacks = folded()
+    assert sum(ns for stack, ns in stacks.items() if "[estimated]" in stack) == 2000 * MS
+    assert (stacks["main"], sum(stacks.values())) == (100 * MS, 6000 * MS)
+    export("callgrind")
+    totals = consumers.callgrind_costs(True)
+    assert totals.pop("[root]") == [6000 * MS]
+    assert rising(map(max, totals.values())) == stored("total_ns")
+
+
+def test_calls_without_time(app):
+    known_stores.classic_store("mtgprof.db", app, {}, {"main expr": 1000, "main term": 1})
+    export(*FILES)
+    assert folded() == {}
+    assert consumers.pprof_top("-sample_index=calls", unit="count")["expr"] == (1000, 1000)
+    assert consumers.callgrind_calls() == {("main", "expr"): 1000, ("main", "term"): 1}
+    assert consumers.graphviz()[2] == {("main", "expr"): ["1000x"]}
+
+
 def test_estimated_paths_are_bounded(tmp_path):
     """Two functions on each of 300 levels, each calling both below it: 2^300 paths."""
     many = known_stores.build_many_functions(tmp_path, 600)
