@@ -121,7 +121,10 @@ static void write_name(struct callgrind *writer, const char *key, enum name_kind
     }
     writer->named[kind].items[index] = true;
     SCOPED(free_pointer) char *name = text_printable(name_of(writer, kind, id));
-    fprintf(writer->stream, "%s=(%zu) %s\n", key, index + 1, name);
+    /* callgrind_annotate cuts its working folder from fl= but not from cfi=, and so would split a
+     * function in two. A doubled slash keeps it from cutting either. */
+    const char *slash = kind == SOURCE && *name == '/' ? "/" : "";
+    fprintf(writer->stream, "%s=(%zu) %s%s\n", key, index + 1, slash, name);
 }
 
 static void start_function(struct callgrind *writer, uint32_t id, uint32_t module, uint32_t file)

@@ -94,6 +94,12 @@ def test_callgrind_counts_recursion_once(measured):
     assert "2,000,000,000  void fact(void)" in consumers.callgrind("--auto=yes")
 
 
+def test_callgrind_annotate_in_the_source_tree(measured):
+    known_stores.change("mtgprof.db", "UPDATE file SET path = ?", os.path.abspath("app.c"))
+    export("callgrind")
+    assert consumers.callgrind_costs(True)["main"] == [1500 * MS]
+
+
 def test_folded(measured):
     export("folded")
     assert folded("--thread worker-2") == {

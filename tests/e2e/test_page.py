@@ -179,6 +179,20 @@ def test_classic_paths_are_marked(page, app):
     assert "Total ~1.30 s" in page.text("#details-figures")
 
 
+def test_selected_functions_and_a_profile_without_time(page, app):
+    show(page, "export --function term")
+    assert page.text("#subtitle").endswith("only --function term")
+    page.press("2", Keys.END, Keys.ENTER)
+    assert page.text("#flame-status") == "leaf 700 ms · 17.5% · app"
+    assert "not among the exported functions" in page.text("#details-place")
+    assert [row[0] for row in page.rows("functions")] == ["term"]
+
+    known_stores.classic_store("mtgprof.db", app, {}, {"main expr": 7})
+    show(page)
+    page.press("2", Keys.END, "b", Keys.ENTER, "3", "/", "expr")
+    assert page.rows("functions") == [["expr", "app", "0", "0.0%", "0", "0.0%", "7", "", ""]]
+
+
 def test_many_functions_many_threads_and_a_deep_stack(page, tmp_path):
     many = known_stores.build_many_functions(tmp_path, 50_000)
     addresses = functions_of(many)

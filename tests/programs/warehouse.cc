@@ -10,9 +10,11 @@
 namespace warehouse
 {
 
-template <typename Key> struct Index {
+template <typename Key> class Index
+{
     std::map<Key, long> stock;
 
+  public:
     KEEP void add(const Key &key)
     {
         stock[key]++;
