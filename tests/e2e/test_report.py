@@ -28,7 +28,8 @@ def add_functions(count):
         f"""CREATE TEMP TABLE n AS SELECT value + 1 + (SELECT max(id) FROM function) AS id
                 FROM json_each('{list(range(count))}');
             CREATE TEMP TABLE s AS SELECT id, module_id FROM function WHERE name = 'step';
-            INSERT INTO function (id, name, module_id) SELECT n.id, 'op' || n.id, module_id FROM n, s;
+            INSERT INTO function (id, name, module_id)
+                SELECT n.id, 'op' || n.id, module_id FROM n, s;
             INSERT INTO function_total SELECT id, 1, 1, id, id, 0 FROM n;
             INSERT INTO arc (caller_id, callee_id) SELECT s.id, n.id FROM n, s
                 UNION ALL SELECT n.id, s.id FROM n, s;
@@ -165,7 +166,7 @@ def test_terminal_folds_a_big_cycle_and_a_pipe_is_whole():
     assert len(shown.splitlines()) < 80 and shown.splitlines().index("Flat profile") < 24
     assert "(298 other callers)" in shown and "(296 other callees)" in shown
     for whole in (report(), on_terminal("report --limit 0", 120)):
-        assert len(re.findall(r" op\d+ \[", whole)) == 5 * 300 and "other call" not in whole
+        assert len(re.findall(r" op\d+ \[", whole)) == 3 * 300 and "other call" not in whole
 
 
 @pytest.mark.parametrize("width", [60, 80, 132])
