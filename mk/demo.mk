@@ -3,7 +3,7 @@ DEMO := $(BUILD)/demo
 DEMO_FLAGS := -O2 -g -pg
 
 .PHONY: demo
-demo: tool runtime $(DEMO)/demo $(DEMO)/libprimes.so ## Profile a small program and print its report
+demo: all $(DEMO)/demo $(DEMO)/libprimes.so ## Profile a small program and print its report
 	$(TOOL) record -o $(DEMO)/mtgprof.db -- $(DEMO)/demo $(DEMO)/libprimes.so
 	$(TOOL) report -i $(DEMO)/mtgprof.db --limit 8
 	@printf '\nNext, try:\n'
