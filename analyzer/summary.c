@@ -1,6 +1,7 @@
 #include "analyzer/summary.h"
 
 #include "analyzer/names.h"
+#include "analyzer/selection.h"
 
 #include <ctype.h>
 #include <sys/param.h>
@@ -111,6 +112,8 @@ static void group_modules(struct summary *summary, const struct profile *profile
         if (!strcmp(function->name, PROFILER_FUNCTION))
             summary->profiler_ns += cost->self_ns;
     }
+    /* Some threads alone, such as a forked child's, can run in a module without a call. */
+    bool sees_all_calls = all_threads_selected(profile);
     for (uint32_t id = 0; id < profile->modules.count; id++) {
         const struct module *module = &profile->modules.items[id];
         struct group sum = sums[id];
@@ -118,7 +121,7 @@ static void group_modules(struct summary *summary, const struct profile *profile
         if (module->selected && (sum.cpu_ns || sum.calls))
             VEC_PUSH(summary->modules,
                      {module->name, id, 1, sum.cpu_ns, sum.cpu_ns, sum.calls, sum.samples,
-                      .lacks_pg = !sum.calls && matters && is_users_own(module)});
+                      .lacks_pg = sees_all_calls && !sum.calls && matters && is_users_own(module)});
     }
     VEC_SORT(summary->modules, compare_groups);
 }

@@ -19,7 +19,7 @@ void table_column(struct table *table, const char *name)
 {
     SCOPED(free_pointer) char *printable = text_printable(name);
     VEC_PUSH(table->columns,
-             {.name = arena_string(&table->strings, is_text(table) ? printable : name),
+             {.name = arena_string(&table->names, is_text(table) ? printable : name),
               .width = text_width(printable)});
 }
 
@@ -201,5 +201,6 @@ void table_deinit(struct table *table)
 {
     vec_deinit(&table->columns);
     vec_deinit(&table->cells);
+    arena_deinit(&table->names);
     arena_deinit(&table->strings);
 }

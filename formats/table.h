@@ -1,7 +1,8 @@
 /* Writes a table as aligned text, CSV or JSON.
  *
  * Name the columns, then add cells from left to right, row after row, then call table_write. CSV
- * and JSON go out as they come; text is held until the widths are known. JSON is an array with an
+ * and JSON go out as they come; text is held until the widths are known, or for millions of
+ * cells. JSON is an array with an
  * object for each row. In every format the user's text stays text, whatever bytes it holds. */
 #pragma once
 
@@ -29,7 +30,8 @@ struct table {
     const struct display *display;
     VEC(struct table_column) columns;
     VEC(struct table_cell) cells;
-    struct arena strings;
+    struct arena names, strings; /* of the columns, and of the cells */
+    bool has_header;
     size_t rows, next_column;
     enum color next_color;
 };

@@ -11,6 +11,7 @@ enum {
     COMFORTABLE_CUT = 44,
     WIDEST_PADDING = 200, /* one huge cell must not make every row huge */
     WIDEST_RULE = 100,
+    MOST_HELD_CELLS = 1 << 22, /* past this, rows go out with the widths known so far */
 };
 
 void display_write(const struct display *display, enum color color, const char *text)
@@ -51,16 +52,6 @@ static void set_text(struct table *table, struct table_cell *cell, const char *t
     cell->width = length;
     if (cell->kind == CELL_REAL)
         cell->fraction = length - strcspn(text, "./+");
-}
-
-static void add_cell(struct table *table, enum cell_kind kind, const char *text)
-{
-    struct table_cell cell = {"", .kind = kind, .color = table->next_color};
-    if (*text)
-        set_text(table, &cell, text);
-    if (*text && kind != CELL_NOTE)
-        widen(&table->columns.items[table->next_column], &cell);
-    VEC_PUSH(table->cells, cell);
 }
 
 /* With no text column counted as wider than `widest_text`. */
@@ -179,6 +170,8 @@ static void write_header(struct table *table)
         write_cell(table, column,
                    (struct table_cell){name, text_width(name), CELL_TEXT, COLOR_BOLD}, &owed);
     }
+    putc_unlocked('\n', table->display->stream);
+    table->has_header = true;
 }
 
 static void write_rule(const struct table *table)
@@ -205,18 +198,32 @@ static size_t write_line(const struct table *table, const struct table_cell *cel
     return table->columns.count;
 }
 
-static void finish(struct table *table)
+static void write_held_rows(struct table *table)
 {
     if (table->display->width) {
         fit_columns(table, table->display->width);
         cut_cells(table);
     }
-    write_header(table);
-    putc_unlocked('\n', table->display->stream);
+    if (!table->has_header)
+        write_header(table);
     for (size_t done = 0; done < table->cells.count;) {
         done += write_line(table, table->cells.items + done);
         putc_unlocked('\n', table->display->stream);
     }
+    table->cells.count = 0;
+    arena_deinit(&table->strings);
 }
 
-const struct table_writer text_table_writer = {add_cell, finish};
+static void add_cell(struct table *table, enum cell_kind kind, const char *text)
+{
+    if (table->cells.count >= MOST_HELD_CELLS && !table->next_column && !table->display->width)
+        write_held_rows(table);
+    struct table_cell cell = {"", .kind = kind, .color = table->next_color};
+    if (*text)
+        set_text(table, &cell, text);
+    if (*text && kind != CELL_NOTE)
+        widen(&table->columns.items[table->next_column], &cell);
+    VEC_PUSH(table->cells, cell);
+}
+
+const struct table_writer text_table_writer = {add_cell, write_held_rows};

@@ -37,6 +37,12 @@ def test_formats():
     ]
 
 
+def test_text_too_long_to_hold_is_whole():
+    count = "WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM n WHERE x < 45000)"
+    lines = query(f"{count} SELECT {'NULL a, ' * 99} x FROM n").stdout.splitlines()
+    assert [line.split()[-1] for line in lines] == ["x", *map(str, range(1, 45001))]
+
+
 def test_odd_values():
     sql = "SELECT -9223372036854775808 a, 1e300 a, -1e999 a, x'00ff' b, -0.5 c, 1.0 / 3 d, '' e"
     (row,) = as_json(f"query {shlex.quote(sql)}")

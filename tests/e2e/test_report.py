@@ -64,10 +64,16 @@ def test_losses_are_told_in_every_format_and_follow_the_selection():
 
 
 def test_hints_appear_only_where_they_help():
+    assert "Hint" not in report("--rank 1")
     edit("UPDATE module SET path = '/usr/lib/libplain.so' WHERE name = 'libplain.so'")
     assert "Hint" not in report()
     edit("UPDATE thread SET samples = 2")
     assert "too few samples" in report()
+
+
+def test_an_empty_selection_says_so():
+    assert report("--tid 102 --function step").endswith("ran in the selected threads.\n")
+    assert as_json("report --tid 102 --function step")["flat"] == []
 
 
 def test_flat_profile():
