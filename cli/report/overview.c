@@ -4,6 +4,7 @@
 #include "formats/text.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 #include <time.h>
 
 enum { MOST_MODULES_IN_HINT = 4 };
@@ -127,29 +128,19 @@ void print_headline(const struct report *report)
                      "Hint: too few samples to trust the times of functions; profile a longer run");
 }
 
-static char *describe_pool(const struct group *group, const char *members)
-{
-    return xasprintf("%u %s, the busiest %.3f s", group->members, members, SECONDS(group->most_ns));
-}
-
 static char *describe_processes(const struct report *report, const struct group *group)
 {
     int64_t pid = report->profile->processes.items[group->first].pid;
-    if (group->members > 1)
-        return describe_pool(group, "processes");
-    return pid ? xasprintf("pid %" PRId64, pid) : xstrdup("");
+    return pid && group->members == 1 ? xasprintf("pid %" PRId64, pid) : xstrdup("");
 }
 
 static char *describe_threads(const struct report *report, const struct group *group)
 {
     const struct thread *thread = &report->profile->threads.items[group->first];
-    char *text = group->members > 1 ? describe_pool(group, "threads")
-                 : thread->tid      ? xasprintf("tid %" PRId64, thread->tid)
-                                    : xstrdup("");
-    if (report->summary.processes.count == 1)
-        return text;
-    return reconcat(text, "in ", process_name(&report->profile->processes.items[thread->process]),
-                    *text ? ", " : "", text, NULL);
+    if (report->summary.processes.count > 1)
+        return xasprintf("in %s", process_name(&report->profile->processes.items[thread->process]));
+    return thread->tid && group->members == 1 ? xasprintf("tid %" PRId64, thread->tid)
+                                              : xstrdup("");
 }
 
 /* Its path, where its name does not say which it is. */
@@ -175,6 +166,12 @@ static const char *group_name(const struct report *report, const group_vec *grou
     return label == thread->name ? group->name : label;
 }
 
+static bool has_pools(const struct report *report)
+{
+    return report->summary.thread_count > report->summary.threads.count ||
+           report->summary.process_count > report->summary.processes.count;
+}
+
 static void add_group(struct table *table, const struct report *report, const char *title,
                       const struct group *group, const char *name, const char *detail)
 {
@@ -183,6 +180,13 @@ static void add_group(struct table *table, const struct report *report, const ch
     table_percent(table, group->cpu_ns, report->summary.cpu_ns);
     table_seconds(table, group->cpu_ns);
     table_calls(table, group->calls);
+    if (has_pools(report)) {
+        table_calls(table, group->members > 1 ? group->members : 0);
+        if (group->members > 1)
+            table_seconds(table, group->most_ns);
+        else
+            table_null(table);
+    }
     table_text(table, name);
     table_color(table, COLOR_DIM);
     table_text(table, detail);
@@ -203,6 +207,7 @@ static void add_groups(struct table *table, const struct report *report, const c
         } else {
             rest.members += group->members;
             rest.cpu_ns += group->cpu_ns;
+            rest.most_ns = MAX(rest.most_ns, group->most_ns);
             rest.calls += group->calls;
         }
     }
@@ -214,7 +219,12 @@ static void add_groups(struct table *table, const struct report *report, const c
 void print_overview(const struct report *report)
 {
     SCOPED(table_deinit) struct table table = {report->display};
-    table_columns(&table, "", "% time", "seconds", "calls", "name", "", NULL);
+    table_columns(&table, "", "% time", "seconds", "calls", NULL);
+    if (has_pools(report)) {
+        table_columns(&table, "count", "busiest", NULL);
+        table_optional(&table);
+    }
+    table_columns(&table, "name", "", NULL);
     table_cut_at_end(&table);
     add_groups(&table, report, "Processes", &report->summary.processes, describe_processes);
     add_groups(&table, report, "Threads", &report->summary.threads, describe_threads);

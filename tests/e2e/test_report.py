@@ -45,11 +45,11 @@ def test_overview_opens_with_totals_losses_and_hints():
     assert lines[4:] == [
         "Hint: libplain.so counted no calls; build it with -pg",
         "",
-        "% time seconds calls name",
-        f"Processes 100.0 8.800 {MANY_CALLS + 83} app 2 processes, the busiest 6.800 s",
-        f"Threads 56.8 5.000 {MANY_CALLS + 30} worker-* 2 threads, the busiest 3.000 s",
-        "34.1 3.000 43 main 2 threads, the busiest 2.000 s",
-        "9.1 0.800 10 pool 2 threads, the busiest 0.400 s",
+        "% time seconds calls count busiest name",
+        f"Processes 100.0 8.800 {MANY_CALLS + 83} 2 6.800 app",
+        f"Threads 56.8 5.000 {MANY_CALLS + 30} 2 3.000 worker-*",
+        "34.1 3.000 43 2 2.000 main",
+        "9.1 0.800 10 2 0.400 pool",
         f"Modules 77.3 6.800 {MANY_CALLS + 83} app",
         "22.7 2.000 libplain.so",
     ]
