@@ -8,77 +8,57 @@
 _Static_assert(offsetof(struct arc_index, entries) == INDEX_ENTRIES &&
                    offsetof(struct arc_index, mask) == INDEX_MASK &&
                    sizeof(struct arc_index) == INDEX_SIZE &&
-                   offsetof(struct arc_entry, from) == ENTRY_FROM &&
-                   offsetof(struct arc_entry, to) == ENTRY_TO &&
+                   offsetof(struct arc_entry, key) == ENTRY_KEY &&
                    offsetof(struct arc_entry, counter) == ENTRY_COUNTER &&
-                   sizeof(struct arc_entry) == ENTRY_SIZE,
+                   sizeof(struct arc_entry) == INDEX_ENTRY_SIZE,
                "hooks.h describes these structs");
 
-/* A table is kept a quarter full, so that most arcs are in the first entry tried, until that would
- * take more memory than a thread should. The hash has bits for no more than MAX_CAPACITY. */
-enum { FIRST_CAPACITY = 512, ROOMY_CAPACITY = 16384, MAX_CAPACITY = 1 << 27 };
+/* The hash has bits for no more than MAX_CAPACITY. */
+enum { FIRST_CAPACITY = 256, MAX_CAPACITY = 1 << 27 };
 
-struct arc_entry arc_index_no_entry;
-
-static bool is_full(const struct arc_index *index)
+static void insert(struct arc_index *index, uint64_t key, uint64_t *counter)
 {
-    return index->count >= index->capacity / (index->capacity < ROOMY_CAPACITY ? 4 : 2);
-}
-
-static struct arc_entry *probe(struct arc_entry *entries, size_t capacity, struct arc_entry arc)
-{
-    for (size_t at = arc_hash(arc.from, arc.to);; at++) {
-        struct arc_entry *entry = &entries[at & (capacity - 1)];
-        if (!entry->to || (entry->to == arc.to && entry->from == arc.from))
-            return entry;
+    for (size_t at = arc_hash(key);; at++) {
+        struct arc_entry *entry = &index->entries[at & (index->capacity - 1)];
+        if (entry->key == key)
+            return;
+        if (!entry->key) {
+            *entry = (struct arc_entry){key, counter, index->newest};
+            index->newest = entry;
+            index->count++;
+            return;
+        }
     }
-}
-
-static void mark_first_entry(struct arc_entry *entries)
-{
-    entries[0] = (struct arc_entry){.to = UINTPTR_MAX};
-}
-
-/* Returns whether the arc is new. */
-static bool insert(struct arc_entry *entries, size_t capacity, struct arc_entry arc)
-{
-    struct arc_entry *entry = probe(entries, capacity, arc);
-    if (entry->to)
-        return false;
-    arc.older = entries[0].older;
-    entries[0].older = entry;
-    *entry = arc;
-    return true;
 }
 
 static bool grow(struct arc_index *index)
 {
-    size_t old_capacity = index->capacity;
-    size_t capacity = old_capacity ? 2 * old_capacity : FIRST_CAPACITY;
     struct arc_entry *old = index->entries, *entries = NULL;
-    if (capacity > MAX_CAPACITY || !(entries = pages_alloc_wiped_on_fork(capacity * ENTRY_SIZE)))
+    size_t old_capacity = index->capacity, capacity = old ? 2 * old_capacity : FIRST_CAPACITY;
+    if (capacity > MAX_CAPACITY || !(entries = pages_alloc_wiped_on_fork(capacity * sizeof *old)))
         return false;
-    mark_first_entry(entries);
-    for (size_t i = 1; i < old_capacity; i++)
-        if (old[i].to)
-            insert(entries, capacity, old[i]);
-    if (old_capacity)
-        SYS(madvise, old, old_capacity * ENTRY_SIZE, MADV_DONTNEED);
     index->entries = entries;
     index->capacity = capacity;
+    index->count = 0;
+    index->newest = NULL;
+    for (size_t i = 0; i < old_capacity; i++)
+        if (old[i].key)
+            insert(index, old[i].key, old[i].counter);
+    if (old)
+        SYS(madvise, old, old_capacity * sizeof *old, MADV_DONTNEED);
     return true;
 }
 
-void arc_index_add(struct arc_index *index, struct arc_entry entry)
+void arc_index_add(struct arc_index *index, uint64_t key, uint64_t *counter)
 {
-    if (!is_full(index) || grow(index))
-        index->count += insert(index->entries, index->capacity, entry);
+    if (index->count < index->capacity / 2 || grow(index))
+        insert(index, key, counter);
 }
 
 void arc_index_open(struct arc_index *index)
 {
     if (index->count)
-        STORE(index->mask, (index->capacity - 1) * ENTRY_SIZE);
+        STORE(index->mask, (index->capacity - 1) * INDEX_ENTRY_SIZE);
 }
 
 void arc_index_close(struct arc_index *index)
@@ -89,11 +69,7 @@ void arc_index_close(struct arc_index *index)
 void arc_index_clear(struct arc_index *index)
 {
     arc_index_close(index);
-    if (!index->count)
-        return;
-    /* Counters stay, since a hook may have made one half of a match. */
-    for (struct arc_entry *entry = index->entries[0].older; entry; entry = entry->older)
-        entry->to = 0;
-    mark_first_entry(index->entries);
+    for (; index->newest; index->newest = index->newest->older)
+        index->newest->key = 0;
     index->count = 0;
 }

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* The slow path of counting.
  *
- * A plugin may be loaded where another was, so no index may hold a plugin's arc across an unload,
+ * A plugin may be loaded where another was, so no table may hold a plugin's arc across an unload,
  * and the address is free again before dlclose returns. A thread that is about to call dlclose
- * therefore closes every index. Each thread then forgets its plugins' arcs, and counts them the
- * slow way until no dlclose is under way. They have an index of their own so that the other arcs
- * can stay, but only in a process that has called dlclose, since it is the slower one. */
+ * therefore hides those arcs from every thread's hooks; they have an index of their own for this.
+ * Each thread then counts them the slow way until no dlclose is under way. */
 #include "runtime/counting.h"
 
 #include "runtime/module.h"
@@ -13,14 +12,13 @@
 
 enum { EARLY_CAPACITY = 1024 };
 
-static const struct arc_index no_indexes[INDEX_COUNT] = {ARC_INDEX_EMPTY, ARC_INDEX_EMPTY};
+static const struct arc_index no_indexes[INDEX_COUNT];
 
 intptr_t hook_offset;
 bool hook_has_started;
 __thread const struct arc_index *hook_indexes = no_indexes;
 
 static unsigned unloads_under_way;
-static bool has_unloaded;
 
 struct call {
     uintptr_t from, to;
@@ -34,7 +32,7 @@ static uint64_t early_call_count;
 static void count_early_call(uintptr_t from, uintptr_t to)
 {
     FETCH_ADD(early_call_count, 1);
-    for (size_t i = 0, home = arc_hash(from, to); i < EARLY_CAPACITY; i++) {
+    for (size_t i = 0, home = arc_hash(arc_key(from, to)); i < EARLY_CAPACITY; i++) {
         struct call *call = &early_calls[(home + i) % EARLY_CAPACITY];
         uintptr_t empty = 0;
         if (COMPARE_EXCHANGE(call->to, empty, to))
@@ -46,41 +44,34 @@ static void count_early_call(uintptr_t from, uintptr_t to)
     }
 }
 
-static void forget_plugins(struct counting *counting)
+static void hide_plugins(struct counting *counting)
 {
-    arc_index_clear(&counting->indexes[PLUGIN_ARCS]);
-    if (counting->lasting_has_plugins)
-        arc_index_clear(&counting->indexes[LASTING_ARCS]);
-    counting->lasting_has_plugins = false;
+    arc_index_close(&counting->indexes[PLUGIN_ARCS]);
+    hot_table_forget_plugins(&counting->hot);
 }
 
-static void close_indexes(struct counting *counting)
+static void remember(struct counting *counting, uint64_t key, uint64_t *counter, bool is_lasting)
 {
-    for (int i = 0; i < INDEX_COUNT; i++)
-        arc_index_close(&counting->indexes[i]);
+    struct arc_index *index = &counting->indexes[is_lasting ? LASTING_ARCS : PLUGIN_ARCS];
+    arc_index_add(index, key, counter);
+    arc_index_open(index);
+    if (*counter && *counter % HOT_COUNT == 0)
+        hot_table_offer(&counting->hot, key, counter, is_lasting);
 }
 
-static void open_indexes(struct counting *counting)
+static void remember_plugin(struct counting *counting, uint64_t key, uint64_t *counter)
 {
-    for (int i = 0; i < INDEX_COUNT; i++)
-        arc_index_open(&counting->indexes[i]);
+    if (EXCHANGE(counting->is_stale, false)) {
+        hide_plugins(counting);
+        arc_index_clear(&counting->indexes[PLUGIN_ARCS]);
+    }
+    /* Destructors run under the loader's lock, so their own thread has nothing to fear. */
+    if (LOAD(unloads_under_way) && !counting->unload_depth)
+        return;
+    remember(counting, key, counter, false);
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
     if (LOAD(counting->is_stale))
-        close_indexes(counting);
-}
-
-static void remember(struct counting *counting, struct arc_entry entry, bool is_lasting)
-{
-    if (EXCHANGE(counting->is_stale, false))
-        forget_plugins(counting);
-    if (is_lasting || !LOAD(has_unloaded)) {
-        counting->lasting_has_plugins |= !is_lasting;
-        arc_index_add(&counting->indexes[LASTING_ARCS], entry);
-    } else if (!LOAD(unloads_under_way) || counting->unload_depth) {
-        /* Destructors run under the loader's lock, so their own thread has nothing to fear. */
-        arc_index_add(&counting->indexes[PLUGIN_ARCS], entry);
-    }
-    open_indexes(counting);
+        hide_plugins(counting);
 }
 
 static bool is_lasting(const struct call *call)
@@ -92,9 +83,12 @@ static void record_call(struct slot *slot, void *argument)
 {
     const struct call *call = argument;
     uint64_t *counter = writer_arc(&slot->writer, call->from, call->to);
+    if (is_lasting(call))
+        remember(&slot->counting, arc_key(call->from, call->to), counter, true);
+    else
+        remember_plugin(&slot->counting, arc_key(call->from, call->to), counter);
     *counter += call->count;
     writer_flush_lost_calls(&slot->writer);
-    remember(&slot->counting, (struct arc_entry){call->from, call->to, counter}, is_lasting(call));
 }
 
 void count_new_call(uintptr_t from, uintptr_t to)
@@ -106,17 +100,11 @@ void count_new_call(uintptr_t from, uintptr_t to)
         writer_lose(NULL, DUMP_LOST_CALLS, 1);
 }
 
-void counting_init(struct counting *counting)
-{
-    for (int i = 0; i < INDEX_COUNT; i++)
-        counting->indexes[i] = no_indexes[i];
-}
-
 static void adopt(struct counting *counting)
 {
     for (int i = 0; i < INDEX_COUNT; i++)
         arc_index_clear(&counting->indexes[i]);
-    counting->lasting_has_plugins = false;
+    hot_table_clear(&counting->hot);
     hook_indexes = counting->indexes;
 }
 
@@ -157,14 +145,13 @@ bool counting_is_paused(void)
 static void make_stale(struct counting *counting)
 {
     (void)EXCHANGE(counting->is_stale, true);
-    close_indexes(counting);
+    hide_plugins(counting);
 }
 
 static void begin_unload(struct slot *self, void *unused)
 {
     self->counting.unload_depth++;
     FETCH_ADD(unloads_under_way, 1);
-    (void)EXCHANGE(has_unloaded, true);
     for (struct slot *slot = slot_first(); slot; slot = slot->next)
         make_stale(&slot->counting);
 }

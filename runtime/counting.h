@@ -3,18 +3,18 @@
 #pragma once
 
 #include "runtime/arc_index.h"
+#include "runtime/hot_table.h"
 
 enum { LASTING_ARCS, PLUGIN_ARCS, INDEX_COUNT };
 
-/* A slot's part. */
+/* A slot's part. Starts as zeros. */
 struct counting {
     struct arc_index indexes[INDEX_COUNT];
-    bool is_stale; /* a dlclose has begun since the indexes were last checked */
-    bool lasting_has_plugins;
+    bool is_stale;         /* a dlclose has begun since the plugins' arcs were last cleared */
     unsigned unload_depth; /* calls of dlclose that this thread is inside */
+    struct hot_table hot;
 };
 
-void counting_init(struct counting *counting);
 /* Each empties it and makes it the calling thread's. */
 void counting_begin_thread(struct counting *counting);
 void counting_begin_child(struct counting *counting);

@@ -2,20 +2,23 @@
 /* What the C code and each CPU's assembly know of each other. */
 #pragma once
 
-/* The layout of arc_index.h's structs. */
+/* An arc's key is from * KEY_FACTOR + to. Two arcs within one module never share a key, and any
+ * other two do with a chance of one in 2^64. Its low 16 bits are a fair hash too. */
+#define KEY_FACTOR 0x9e3779b97f4a9e37
+
+/* The layout of the structs in hot_table.h and arc_index.h. */
+#define ENTRY_KEY 0
+#define ENTRY_COUNTER 8
 #define INDEX_ENTRIES 0
 #define INDEX_MASK 8
-#define INDEX_SIZE 32
-#define ENTRY_FROM 0
-#define ENTRY_TO 8
-#define ENTRY_COUNTER 16
-#define ENTRY_SIZE 32
+#define INDEX_SIZE 40
+#define INDEX_ENTRY_SIZE 32
 
-/* An arc's hash is (from * HASH_FROM + to) * HASH_MIX >> HASH_SHIFT. A plain sum of the two
- * addresses would pile evenly spaced functions onto few entries. */
-#define HASH_FROM 0x61c88647
-#define HASH_MIX 0x9e3779b97f4a7c15
-#define HASH_SHIFT 32
+/* An arc's place in an index is key * KEY_FACTOR >> INDEX_SHIFT, in bytes. */
+#define INDEX_SHIFT 32
+
+/* An arc is offered to the hot table whenever its count is a multiple of this. */
+#define HOT_COUNT 1024
 
 #ifndef __ASSEMBLER__
 
@@ -23,17 +26,18 @@
 
 #pragma GCC visibility push(hidden)
 
-/* The distance from the thread pointer to hook_indexes. While it is zero the hooks touch no
+/* The distance from the thread pointer to hook_hot_table. While it is zero the hooks touch no
  * thread-local data: ifunc resolvers call them before there is any. */
 extern intptr_t hook_offset;
 /* Tells a pause from the time before the runtime has started. */
 extern bool hook_has_started;
 /* For call_on_stack on x86-64. */
 extern bool hook_has_xsave;
-/* The calling thread's two indexes, which the hooks try in turn. */
+/* The calling thread's hot table and two indexes, which the hooks try in turn. */
+extern __thread uintptr_t hook_hot_table;
 extern __thread const struct arc_index *hook_indexes;
 
-/* Called by the hooks when neither index has the arc. */
+/* Called by the hooks when no table has the arc, or when it has become hot. */
 void count_new_call(uintptr_t from, uintptr_t to);
 
 /* The value for hook_offset. */

@@ -2,9 +2,8 @@
 /* The entry hook for AArch64, and the little else that C cannot say. hooks.h has the contracts.
  *
  * Compilers call the hook as they would any function, so no argument needs keeping. gcc passes the
- * caller in x0 but clang does not, so it is read from the frame record. A signal handler may change
- * the index between any two instructions: an entry's counter is therefore read between the checks
- * of its two addresses, and is raised in a way that a signal cannot split. */
+ * caller in x0 but clang does not, so it is read from the frame record. A counter is raised in a
+ * way that a signal handler cannot split. */
 #include "runtime/hooks.h"
 
 #include <sys/syscall.h>
@@ -48,23 +47,21 @@
     .cfi_restore x30
 .endm
 
-/* Walks the index at x9 + \index from the hash in x10, and falls through if the arc is not there.
- * The mask is read before the entries, which are never fewer than it says. */
+/* Walks the index at x9 + \index, and falls through if the key in x10 is not there. The mask is read
+ * before the entries, which are never fewer than it says. */
 .macro SEARCH index
-    mov x11, x10
+    mul x11, x10, x2
+    lsr x11, x11, INDEX_SHIFT
 1:  ldr x12, [x9, \index + INDEX_MASK]
     cbz x12, 2f
     ldr x13, [x9, \index + INDEX_ENTRIES]
     and x12, x12, x11
     add x12, x12, x13
-    ldr x13, [x12, ENTRY_FROM]
-    ldr x14, [x12, ENTRY_COUNTER]
-    ldr x15, [x12, ENTRY_TO]
-    cmp x13, x0
-    ccmp x15, x1, 0, eq
+    ldp x13, x14, [x12, ENTRY_KEY]
+    cmp x13, x10
     b.eq found
-    add x11, x11, ENTRY_SIZE
-    cbnz x15, 1b
+    add x11, x11, INDEX_ENTRY_SIZE
+    cbnz x13, 1b
 2:
 .endm
 
@@ -80,43 +77,54 @@ FUNCTION _mcount
     adrp x9, hook_offset
     ldr x9, [x9, :lo12:hook_offset]
     cbz x9, idle
-    mrs x10, tpidr_el0
-    ldr x9, [x10, x9]
-    ldr x10, hash_from
-    ldr x11, hash_mix
-    madd x10, x0, x10, x1
-    mul x10, x10, x11
-    lsr x10, x10, HASH_SHIFT
+    mrs x3, tpidr_el0
+    ldr x4, [x3, x9]
+    ldr x2, key_factor
+    madd x10, x0, x2, x1
+    and w5, w4, w10
+    bfi x4, x5, 0, 16
+    ldp x5, x14, [x4, ENTRY_KEY]
+    add x14, x14, x4
+    cmp x5, x10
+    b.ne search
+count:
+    ldxr x13, [x14]
+    add x13, x13, 1
+    stxr w15, x13, [x14]
+    cbnz w15, count
+done:
+    ret
+search:
+    adrp x9, :gottprel:hook_indexes
+    ldr x9, [x9, :gottprel_lo12:hook_indexes]
+    ldr x9, [x3, x9]
     SEARCH 0
     SEARCH INDEX_SIZE
+    b count_new_call
+found:
+    cbnz x5, count
+    ldr x13, [x14]
+    tst x13, HOT_COUNT - 1
+    b.ne count
     b count_new_call
 idle:
     adrp x9, hook_has_started
     ldrb w9, [x9, :lo12:hook_has_started]
     cbnz w9, done
     b count_new_call
-found:
-    ldxr x13, [x14]
-    add x13, x13, 1
-    stxr w15, x13, [x14]
-    cbnz w15, found
-done:
-    ret
 END _mcount
 
     .p2align 3
-hash_from:
-    .quad HASH_FROM
-hash_mix:
-    .quad HASH_MIX
+key_factor:
+    .quad KEY_FACTOR
 
     .globl mcount
     .type mcount, %function
     .set mcount, _mcount
 
 HIDDEN_FUNCTION hook_find_offset
-    adrp x0, :gottprel:hook_indexes
-    ldr x0, [x0, :gottprel_lo12:hook_indexes]
+    adrp x0, :gottprel:hook_hot_table
+    ldr x0, [x0, :gottprel_lo12:hook_hot_table]
     ret
 END hook_find_offset
 

@@ -2,8 +2,8 @@
 /* The entry hooks for x86-64, and the little else that C cannot say. hooks.h has the contracts.
  *
  * The compiler calls a hook while the function's arguments are still in their registers, so only
- * r11 and the flags are free. A signal handler may change the index between any two instructions:
- * an entry's counter is therefore read between the checks of its two addresses. */
+ * r11 and the flags are free; the red zone holds the others. Each instruction up to the first `ret`
+ * costs a program that does little but call about one percent. */
 #include "runtime/hooks.h"
 
 #include <cet.h>
@@ -46,82 +46,59 @@
     .cfi_restore %rbp
 .endm
 
-.macro HASH result
-    imul $HASH_FROM, %rcx, \result
-    add (%rsp), \result
-    imul hash_mix(%rip), \result
-    shr $HASH_SHIFT, \result
+/* Turns the caller in rax into the arc's key. */
+.macro MAKE_KEY
+    imul key_factor(%rip), %rax
+    add (%rsp), %rax
 .endm
 
-/* With the caller in rcx, counts the call and returns if it is the arc of the entry in rax. */
-.macro COUNT_IF_SAME otherwise
-    cmp %rcx, ENTRY_FROM(%rax)
-    jne \otherwise
-    mov ENTRY_COUNTER(%rax), %r11
-    mov (%rsp), %rcx
-    cmp %rcx, ENTRY_TO(%rax)
-    jne \otherwise
-    incq (%r11)
-    mov -8(%rsp), %rax
-    mov -16(%rsp), %rcx
-    ret
-.endm
-
-/* Tries the arc's own entry in the first index, and falls through if it holds another. */
+/* Falls through, with the key in rax and the hot table's entry in r11, if that is another arc's. */
 .macro HOOK from
     mov hook_offset(%rip), %r11
     mov %rax, -8(%rsp)
-    mov %rcx, -16(%rsp)
-    mov \from, %rcx
+    mov \from, %rax
     test %r11, %r11
     jz idle
     mov %fs:(%r11), %r11
-    HASH %rax
-    and INDEX_MASK(%r11), %eax
-    add INDEX_ENTRIES(%r11), %rax
-    COUNT_IF_SAME 1f
-1:
+    MAKE_KEY
+    and %ax, %r11w
+    cmp %rax, ENTRY_KEY(%r11)
+    jne 1f
+    add ENTRY_COUNTER(%r11), %r11
+    incq (%r11)
+    mov -8(%rsp), %rax
+    ret
+1:  mov %rcx, -16(%rsp)
 .endm
 
-/* Walks the index at rdx + \index from the hash in rsi, and falls through if the arc is not there.
- * The mask is read before the entries, which are never fewer than it says. */
+/* Walks the index at rdx + \index, and falls through if the key in rax is not there. The mask is
+ * read before the entries, which are never fewer than it says. */
 .macro SEARCH index
-    mov %esi, %edi
-1:  mov \index + INDEX_MASK(%rdx), %eax
-    test %eax, %eax
-    jz 3f
-    and %edi, %eax
-    add \index + INDEX_ENTRIES(%rdx), %rax
-    cmp %rcx, ENTRY_FROM(%rax)
-    jne 2f
-    mov ENTRY_COUNTER(%rax), %r11
-    cmp %r8, ENTRY_TO(%rax)
+    mov key_factor(%rip), %rsi
+    imul %rax, %rsi
+    shr $INDEX_SHIFT, %rsi
+1:  mov \index + INDEX_MASK(%rdx), %edi
+    test %edi, %edi
+    jz 2f
+    and %esi, %edi
+    add \index + INDEX_ENTRIES(%rdx), %rdi
+    cmp %rax, ENTRY_KEY(%rdi)
     je found
-2:  add $ENTRY_SIZE, %edi
-    cmpq $0, ENTRY_TO(%rax)
+    add $INDEX_ENTRY_SIZE, %esi
+    cmpq $0, ENTRY_KEY(%rdi)
     jne 1b
-3:
+2:
 .endm
 
 .macro RESTORE_SEARCH_REGISTERS
+    mov -8(%rsp), %rax
+    mov -16(%rsp), %rcx
     mov -24(%rsp), %rdx
     mov -32(%rsp), %rsi
     mov -40(%rsp), %rdi
-    mov -48(%rsp), %r8
 .endm
 
     .text
-    .p2align 6
-FUNCTION mcount
-    HOOK 8(%rbp)
-    mov 8(%rbp), %rcx
-    jmp search
-END mcount
-
-    .globl _mcount
-    .type _mcount, @function
-    .set _mcount, mcount
-
     .p2align 6
 FUNCTION __fentry__
     HOOK 8(%rsp)
@@ -129,40 +106,54 @@ FUNCTION __fentry__
     mov (%rsp), %rcx
     cmpw $POP_R10, (%rcx)
     mov 8(%rsp), %rcx
-    cmove 16(%rsp), %rcx
+    jne search
+    mov 16(%rsp), %rcx
+    mov %rcx, %rax
+    MAKE_KEY
     jmp search
 END __fentry__
 
-    .p2align 4
-    .type search, @function
-search:
-    .cfi_startproc
+    .globl _mcount
+    .type _mcount, @function
+    .set _mcount, mcount
+
+    .p2align 6
+FUNCTION mcount
+    HOOK 8(%rbp)
+    mov 8(%rbp), %rcx
+search: /* with the caller in rcx */
     mov %rdx, -24(%rsp)
     mov %rsi, -32(%rsp)
     mov %rdi, -40(%rsp)
-    mov %r8, -48(%rsp)
     mov hook_indexes@gottpoff(%rip), %rdx
     mov %fs:(%rdx), %rdx
-    mov (%rsp), %r8
-    HASH %rsi
     SEARCH 0
     SEARCH INDEX_SIZE
+    jmp not_found
+found:
+    mov ENTRY_COUNTER(%rdi), %rdi
+    test %rdi, %rdi /* a signal handler may just have outgrown the table */
+    jz not_found
+    testl $HOT_COUNT - 1, (%rdi)
+    jz is_hot
+count:
+    incq (%rdi)
+    RESTORE_SEARCH_REGISTERS
+    ret
+is_hot:
+    cmpq $0, ENTRY_KEY(%r11)
+    jne count
+not_found:
+    mov %rcx, %r11
     RESTORE_SEARCH_REGISTERS
     jmp new_call
-found:
-    incq (%r11)
-    RESTORE_SEARCH_REGISTERS
-done:
-    mov -8(%rsp), %rax
-    mov -16(%rsp), %rcx
-    ret
 idle:
-    cmpb $0, hook_has_started(%rip)
-    jne done
-new_call:
-    mov %rcx, %r11
+    mov %rax, %r11
     mov -8(%rsp), %rax
-    mov -16(%rsp), %rcx
+    cmpb $0, hook_has_started(%rip)
+    je new_call
+    ret
+new_call: /* with the caller in r11 */
     ENTER_FRAME
     and $-16, %rsp
     .irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10
@@ -176,10 +167,10 @@ new_call:
     .endr
     LEAVE_FRAME
     ret
-END search
+END mcount
 
 HIDDEN_FUNCTION hook_find_offset
-    mov hook_indexes@gottpoff(%rip), %rax
+    mov hook_hot_table@gottpoff(%rip), %rax
     ret
 END hook_find_offset
 
@@ -247,7 +238,7 @@ return_from_signal:
 
     .section .rodata
     .p2align 3
-hash_mix:
-    .quad HASH_MIX
+key_factor:
+    .quad KEY_FACTOR
 
     .section .note.GNU-stack, "", @progbits

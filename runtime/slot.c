@@ -86,7 +86,6 @@ static struct slot *create(void)
     struct slot *slot = pages_alloc(sizeof *slot);
     if (!slot)
         return NULL;
-    counting_init(&slot->counting);
     slot->next = first;
     (void)EXCHANGE(first, slot);
     return slot;
