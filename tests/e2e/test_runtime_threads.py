@@ -1,0 +1,85 @@
+"""Threads are counted and sampled however they start or end."""
+
+import glob
+import os
+
+import hostile
+import pytest
+from hostile import Case, scenes
+from support import BUILD, RUNTIME, build, flat, mtgprof, near, record, rows, sh, value
+
+THREADING = "hostile/threading.c"
+# A thread's start and end are mostly the kernel's work, part of it after the last reading.
+TEARDOWN = ("CPU time outside the recorded threads (ms)",)
+PLAIN = "c11 helpers cancel self_cancel destructors main_exits smallest_stack failed_starts"
+OTHERS = {
+    "raw_exit": Case("threading-raw_exit", THREADING, "./app raw_exit", losses=TEARDOWN),
+    "crowd": Case("threading-crowd", THREADING, "./app crowd", losses=TEARDOWN),
+    "names": Case("threading-names", THREADING, "./app names"),
+    "kill": Case("threading-names_then_kill", THREADING, "./app names_then_kill", status=137),
+}
+SIMPLE = [
+    *scenes(THREADING, f"{PLAIN} lowest_descriptor", flags="-Wl,-z,now"),
+    Case("threading-openmp", THREADING, "./app openmp", "-fopenmp"),
+    Case("static-cancel", THREADING, "./app cancel", f"-static '{BUILD}/lib/libmtgprof.a'"),
+    Case("locals", "hostile/locals.cc"),
+]
+CASES = [*SIMPLE, *OTHERS.values()]
+
+
+def play(case):
+    case.build()
+    hostile.check(case)
+
+
+def dumps_of(command):
+    sh(f"MTGPROF_DIR=dumps LD_PRELOAD={RUNTIME} {command}")
+    mtgprof("merge dumps")
+    return glob.glob("dumps/*")
+
+
+@pytest.mark.parametrize("case", SIMPLE, ids=str)
+def test_case(case):
+    play(case)
+
+
+def test_two_thousand_at_once():
+    play(OTHERS["crowd"])
+    assert value("SELECT count(*) FROM threads WHERE start_function = 'meet'") == 2000
+
+
+@pytest.mark.parametrize("scene", ["names", "kill"])
+def test_sleeping_threads_have_their_last_names(scene):
+    play(OTHERS[scene])
+    names = rows("SELECT name FROM threads WHERE start_function = 'idle' ORDER BY tid")
+    assert sorted(names) == [("named-asleep",), ("named-at-once",), ("named-itself",)]
+
+
+def test_threads_that_end_unseen_give_their_dumps_back():
+    OTHERS["raw_exit"].build()
+    assert len(dumps_of("./app raw_exit")) <= 16
+    assert flat("calls", "tap") == 300
+
+
+def test_dumps_follow_concurrency_and_not_the_number_of_threads():
+    build("churn.c")
+    dumps = dumps_of("./app")
+    assert len(dumps) <= 16 and sum(map(os.path.getsize, dumps)) < 8 << 20
+    assert flat("calls", "step") == 2_000_000
+    assert value("SELECT count(*) FROM threads") == 20_001
+
+
+@pytest.mark.parametrize("link", ["", f"-static '{BUILD}/lib/libmtgprof.a'"], ids=["so", "a"])
+def test_the_runtime_is_neither_a_frame_nor_a_caller(link):
+    build(THREADING, link)
+    record("./app c11")
+    assert value("SELECT start_function FROM threads WHERE tid != pid") == "c11_worker"
+    assert value("SELECT caller FROM arcs WHERE callee = 'c11_worker'") == "start_thread"
+    own = "module GLOB 'libmtgprof*' OR function GLOB '*mcount' OR function GLOB '*trampoline'"
+    assert rows(f"SELECT function FROM flat WHERE {own}") == []
+
+
+def test_threads_without_counted_code_are_sampled():
+    build(THREADING, pg="")
+    record("./app c11")
+    assert flat("total_seconds", "c11_worker") == near(0.2)
