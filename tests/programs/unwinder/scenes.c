@@ -6,7 +6,8 @@
 #include <sys/mman.h>
 #include <sys/time.h>
 
-static volatile uint64_t anchor, walks, interruptions, sink;
+static __thread volatile uint64_t anchor;
+static volatile uint64_t walks, interruptions, sink;
 static char other_stack[1 << 17];
 
 static void check(int number, siginfo_t *info, void *context)
