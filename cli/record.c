@@ -97,12 +97,10 @@ static bool make_folder(struct recording *recording, struct error *error)
         return folder_init(&recording->folder, recording->dumps, error);
     if (!recording->is_rank)
         return folder_init_private(&recording->folder, recording->store, error);
-    const unsigned char *id = recording->job.id;
+    unsigned tag = xcrc32(recording->job.id, sizeof recording->job.id, 0);
     SCOPED(free_pointer)
-    char *name =
-        recording->job.has_id
-            ? xasprintf("%s.dumps-%02x%02x%02x%02x", recording->store, id[0], id[1], id[14], id[15])
-            : xasprintf("%s.dumps", recording->store);
+    char *name = recording->job.has_id ? xasprintf("%s.dumps-%08x", recording->store, tag)
+                                       : xasprintf("%s.dumps", recording->store);
     return folder_init(&recording->folder, name, error);
 }
 

@@ -60,9 +60,9 @@ def test_case(case):
     hostile.check(case)
 
 
-@pytest.mark.parametrize("case", [case for case in CASES if case.source == ENDING], ids=str)
+@pytest.mark.parametrize("case", [case for case in CASES if "ending" in case.name], ids=str)
 def test_ending_is_the_same_without_the_runtime(case):
-    build(case.source, "-DBRIEF", pg="") if "static" not in case.name else case.build("-DBRIEF")
+    build(case.source, "-DBRIEF", pg="")
     plain = sh(case.command, case.status).stdout
     assert record(case.command, case.status).stdout == plain
 

@@ -106,7 +106,7 @@ def test_no_environment_is_stored():
 
 @pytest.mark.parametrize("link", ["-static -lmtgprof", f"-lmtgprof -Wl,-rpath,'{BUILD}/lib'"])
 def test_a_privileged_program_ignores_our_variables(link):
-    """Root makes it setgid. An ordinary user has no other identity, so a debugger sets AT_SECURE."""
+    """Root makes it setgid. For an ordinary user, a tracer sets AT_SECURE instead."""
     build(SPAWNING, f"-DBRIEF -L'{BUILD}/lib' {link}")
     os.mkdir("chosen")
     command = "./app child"

@@ -4,6 +4,7 @@ count. A failed case keeps its folder."""
 import argparse
 import concurrent.futures
 import fnmatch
+import functools
 import os
 import pathlib
 import runpy
@@ -17,16 +18,16 @@ from hostile import Case, record_and_check
 from support import ROOT
 
 
-def find_cases(pattern: str) -> list[Case]:
+@functools.cache
+def all_cases() -> dict[str, Case]:
     modules = (runpy.run_path(str(path)) for path in sorted(ROOT.glob("tests/e2e/test_*.py")))
     cases = (case for module in modules for case in module.get("CASES", []))
-    return [
-        case for case in cases if isinstance(case, Case) and fnmatch.fnmatch(case.name, pattern)
-    ]
+    return {case.name: case for case in cases if isinstance(case, Case)}
 
 
-def repeat(case: Case, rounds: int) -> tuple[bool, str]:
+def repeat(name: str, rounds: int) -> tuple[bool, str]:
     """Return whether all rounds passed, and a line that says so."""
+    case = all_cases()[name]
     folder = pathlib.Path(tempfile.mkdtemp(prefix="mtgprof-stress-"))
     folder.chmod(0o755)
     os.chdir(folder)
@@ -48,7 +49,7 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=200)
     parser.add_argument("--cases", default="*", help="a glob for the names of the cases to run")
     options = parser.parse_args()
-    cases = find_cases(options.cases)
+    cases = fnmatch.filter(all_cases(), options.cases)
     if not cases or options.rounds < 1:
         parser.error("that leaves nothing to run")
     failures = 0
