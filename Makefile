@@ -5,7 +5,8 @@ CFLAGS ?= -O2 -g
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
 	-Wno-missing-field-initializers $(WERROR)
-PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -DMTGPROF_VERSION='"$(VERSION)"' -I. -I$(BUILD)/gen \
+# With -fwrapv, a forged store's times can make a sum wrong, and no worse.
+PROJECT_FLAGS := -std=gnu11 -fwrapv -D_GNU_SOURCE -DMTGPROF_VERSION='"$(VERSION)"' -I. -I$(BUILD)/gen \
 	$(WARNINGS)
 
 .DELETE_ON_ERROR:

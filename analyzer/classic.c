@@ -91,7 +91,7 @@ static void share_bin(struct sharing *sharing, struct gmon_bin bin)
         uint64_t bytes = MIN(sharing->ranges[i].end, bin.end) - start;
         covered += bytes;
         if (bytes)
-            VEC_PUSH(*shares, {i, start, (double)bytes});
+            VEC_PUSH(*shares, {i, start, (double)bytes, bytes});
     }
     if (!covered)
         VEC_PUSH(*shares, {NO_ID, bin.start, (double)bin.count});

@@ -26,6 +26,7 @@ struct classic_share {
     uint32_t range;   /* an index, or NO_ID for a bin that touches no range */
     uint64_t address; /* the first that the bin and the range have in common */
     double samples;
+    uint64_t size; /* how many bytes they have in common */
 };
 
 typedef VEC(struct classic_share) classic_share_vec;

@@ -1,5 +1,5 @@
 # pytest runs everything, the cmocka programs too. TESTS passes it arguments: TESTS='-k fork'.
-PYTEST ?= /usr/bin/python3 -m pytest
+PYTEST ?= /usr/bin/python3 -m pytest $(if $(TESTS),,-n auto)
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c tests/tools/*.c))
 
 .PHONY: test

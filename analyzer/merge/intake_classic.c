@@ -3,7 +3,10 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <sys/param.h>
 #include <sys/stat.h>
+
+enum { INSTRUCTION_BYTES = 4, MOST_PIECES = 64 };
 
 /* Two files with equal bytes are two runs, while one file named twice is one. */
 static struct uid identify(const char *path, int64_t modified_ns, size_t size)
@@ -73,6 +76,20 @@ static void add_arcs(struct intake *intake, struct input *input)
             add_counted_call(&input->costs, resolve_arc(intake, *arc), arc->count);
 }
 
+/* A bin wider than an instruction may hold several lines, which share it by their bytes. */
+static void add_lines(struct intake *intake, struct input *input, const struct classic_share *share,
+                      int64_t ns)
+{
+    uint64_t pieces = MAX(1, MIN(share->size / INSTRUCTION_BYTES, MOST_PIECES));
+    for (uint64_t piece = 0; piece < pieces; piece++) {
+        struct place place = {share->address + piece * share->size / pieces,
+                              intake->classic_module};
+        uint32_t site = resolve_line(&intake->resolver, place);
+        if (site != NO_ID)
+            VEC_PUSH(input->costs.sites, {site, .ns = ns / pieces + (piece < ns % pieces)});
+    }
+}
+
 /* Shares of a bin are fractions. Rounding their running sums keeps the file's totals whole. */
 struct running_sums {
     double samples, ns;
@@ -90,10 +107,8 @@ static void add_shares(struct intake *intake, struct input *input, uint32_t rate
         struct function_cost cost = {resolve_function(&intake->resolver, place),
                                      .samples = llrint(sums->samples) - llrint(before.samples),
                                      .self_ns = llrint(sums->ns) - llrint(before.ns)};
-        uint32_t site = resolve_line(&intake->resolver, place);
         VEC_PUSH(input->costs.functions, cost);
-        if (site != NO_ID)
-            VEC_PUSH(input->costs.sites, {site, .ns = cost.self_ns});
+        add_lines(intake, input, share, cost.self_ns);
     }
 }
 

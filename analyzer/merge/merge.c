@@ -43,9 +43,9 @@ static void warn_of_missing(const struct intake *intake, struct merge_result *re
     SCOPED(vec_deinit) path_vec warnings = {0};
     VEC_FOREACH (module, intake->located)
         if (module->problem.message && !module->is_stale)
-            VEC_PUSH(warnings, xasprintf("%s; its rows are named " UNKNOWN_FUNCTION
-                                         " (--search-path and --sysroot find binaries that moved)",
-                                         module->problem.message));
+            VEC_PUSH(warnings,
+                     xasprintf("%s, so its rows are " UNKNOWN_FUNCTION "; %s",
+                               module->problem.message, module->problem.cure ?: "restore it"));
     VEC_SORT(warnings, compare_texts);
     VEC_FOREACH (warning, warnings)
         VEC_PUSH(result->warnings, *warning);

@@ -7,6 +7,7 @@ import time
 
 import pytest
 from dumps import Dump, Module, Thread
+from gmons import Histogram, Target, functions, tagged
 from support import BUILD, MTGPROF, build, flat, mtgprof, rows, sh, value
 from synthetic import functions_of, module_of
 
@@ -144,3 +145,16 @@ def test_killed_and_racing_merges_leave_a_whole_store():
         assert flat("calls", "spin") in (7 * 3000, 7 * 2000)
     mtgprof("merge good.gmon")
     assert not [path for path in pathlib.Path().glob("*unfinished*") if path.stat().st_size]
+
+
+def test_a_wide_bin_is_shared_among_its_lines():
+    ping = functions("app")["ping"]
+    histogram = Histogram(ping.start & ~1, ping.stop & ~1, 1, {ping.start: 100})
+    pathlib.Path("wide.gmon").write_bytes(tagged(Target(), [histogram]))
+    mtgprof("merge --exe app wide.gmon")
+    seconds = [row[0] for row in rows("SELECT self_seconds FROM lines WHERE function = 'ping'")]
+    assert (
+        sum(seconds) == pytest.approx(flat("self_seconds", "ping"))
+        and len(seconds) >= 4
+        and max(seconds) < 0.5
+    )
