@@ -15,7 +15,7 @@ RUNTIME_FLAGS_x86_64 := -mgeneral-regs-only
 RUNTIME_FLAGS_aarch64 := -mno-outline-atomics
 RUNTIME_FLAGS = $(PROJECT_FLAGS) $(filter-out $(RUNTIME_UNSAFE),$(CPPFLAGS) $(CFLAGS)) -O2 -fPIC \
 	-fvisibility=hidden -ftls-model=initial-exec -fno-plt -fno-semantic-interposition \
-	-fno-stack-protector -U_FORTIFY_SOURCE -fasynchronous-unwind-tables -Wno-unused-parameter \
+	-fno-stack-protector -U_FORTIFY_SOURCE -fasynchronous-unwind-tables \
 	$(RUNTIME_FLAGS_$(RUNTIME_CPU))
 
 # The archive has its own copies of the files that test RUNTIME_ARCHIVE.

@@ -148,7 +148,7 @@ static void make_stale(struct counting *counting)
     hide_plugins(counting);
 }
 
-static void begin_unload(struct slot *self, void *unused)
+static void begin_unload(struct slot *self, UNUSED void *nothing)
 {
     self->counting.unload_depth++;
     FETCH_ADD(unloads_under_way, 1);
@@ -156,7 +156,7 @@ static void begin_unload(struct slot *self, void *unused)
         make_stale(&slot->counting);
 }
 
-static void end_unload(struct slot *self, void *unused)
+static void end_unload(struct slot *self, UNUSED void *nothing)
 {
     if (!self->counting.unload_depth)
         return;

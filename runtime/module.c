@@ -135,7 +135,7 @@ bool module_find(uintptr_t address, struct module *module)
 }
 
 /* `result` comes in with the address to look for as its start. */
-static int match_loaded(struct dl_phdr_info *info, size_t size, void *result)
+static int match_loaded(struct dl_phdr_info *info, UNUSED size_t size, void *result)
 {
     struct module *wanted = result;
     struct module module =

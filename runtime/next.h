@@ -26,7 +26,8 @@
     X(chroot)                                                                                      \
     X(execveat)                                                                                    \
     X(fexecve)                                                                                     \
-    X(popen) X(posix_spawn) X(posix_spawnp) X(prctl) X(pthread_setname_np) X(seteuid) X(setresuid) \
+    X(popen)                                                                                       \
+    X(posix_spawn) X(posix_spawnp) X(prctl) X(pthread_setname_np) X(seteuid) X(setresuid)          \
         X(setreuid) X(setuid) X(system)
 
 struct next {

@@ -5,6 +5,7 @@
 #include "runtime/sampler.h"
 
 #include "runtime/image.h"
+#include "runtime/readings.h"
 #include "runtime/thread.h"
 #include "runtime/warning.h"
 
@@ -123,7 +124,7 @@ static void take_sample(struct slot *self, void *context)
     if (tally.loss != DUMP_LOSS_COUNT)
         writer_lose(&self->writer, tally.loss, ticks);
     note_process_if_due(self);
-    self->sampler.last_clock_ns = thread_note_self(self, since_ns);
+    self->sampler.last_clock_ns = readings_take_own(self, since_ns);
 }
 
 static bool on_tick(const siginfo_t *info, ucontext_t *context)

@@ -27,7 +27,7 @@ static int lock(void)
     return 0;
 }
 
-static void unlock(const int *unused)
+static void unlock(UNUSED const int *nothing)
 {
     if (EXCHANGE(lock_state, UNLOCKED) == CONTENDED)
         SYS(futex, &lock_state, FUTEX_WAKE_PRIVATE, 1);

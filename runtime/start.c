@@ -3,6 +3,7 @@
 #include "runtime/image.h"
 #include "runtime/mtgprof.h"
 #include "runtime/next.h"
+#include "runtime/readings.h"
 #include "runtime/thread.h"
 #include "runtime/warning.h"
 
@@ -42,7 +43,7 @@ static bool may_change_user_unseen(void)
 #endif
 
 /* This runs before every other constructor, libc's own included, so `environ` is not set yet. */
-static void start(int argument_count, char **arguments, char **environment)
+static void start(UNUSED int argument_count, char **arguments, char **environment)
 {
     int saved_errno = errno;
     hook_has_xsave = has_xsave();
@@ -52,7 +53,7 @@ static void start(int argument_count, char **arguments, char **environment)
     if (is_ready)
         sampler_init();
     if (is_ready && threads_start()) {
-        at_quick_exit(threads_note_all);
+        at_quick_exit(readings_take_all);
         if (may_change_user_unseen())
             threads_prepare_for_confinement();
     } else {
@@ -73,7 +74,7 @@ __attribute__((section(START_SECTION), used)) static __typeof__(&start) start_en
 /* Counting and sampling go on after this, for the destructors that are left. */
 __attribute__((destructor(101))) static void finish(void)
 {
-    threads_note_all();
+    readings_take_all();
 }
 
 EXPORT void moncontrol(int mode)
@@ -82,13 +83,13 @@ EXPORT void moncontrol(int mode)
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
-EXPORT void monstartup(unsigned long low_address, unsigned long high_address)
+EXPORT void monstartup(UNUSED unsigned long low_address, UNUSED unsigned long high_address)
 {
     counting_set_paused(false);
 }
 
 /* The compiler's start-up code calls this one, perhaps after a library has asked for a pause. */
-EXPORT void __monstartup(unsigned long low_address, unsigned long high_address)
+EXPORT void __monstartup(UNUSED unsigned long low_address, UNUSED unsigned long high_address)
 {
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -14,6 +14,7 @@
 #include <time.h>
 
 #define NS_PER_SECOND INT64_C(1000000000)
+#define UNUSED __attribute__((unused))
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 /* For memory that another thread, a signal handler or a reader of the dump also uses. */

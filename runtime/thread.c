@@ -1,16 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "runtime/thread.h"
 
-#include "runtime/bytes.h"
-#include "runtime/descriptors.h"
 #include "runtime/image.h"
+#include "runtime/readings.h"
 #include "runtime/signals.h"
 #include "runtime/unwind.h"
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <sys/param.h>
-#include <sys/prctl.h>
 
 /* pthread_key_create, by a name that no sanitizer replaces. */
 int __pthread_key_create(pthread_key_t *key, void (*destructor)(void *));
@@ -26,37 +23,6 @@ static __thread struct slot *own_slot;
 static bool has_started;
 static pthread_key_t ending_key;
 
-static void set_name(struct slot *slot, const void *name)
-{
-    char padded[DUMP_NAME_SIZE] = "";
-    struct text text = TEXT_IN(padded);
-    TEXT_ADD(&text, name);
-    memcpy(slot->writer.live->name, padded, sizeof padded);
-}
-
-static void note_clocks(struct slot *slot, int64_t cpu_clock_ns)
-{
-    struct dump_thread_live *live = slot->writer.live;
-    int64_t noted_ns = LOAD(live->cpu_ns), cpu_ns = cpu_clock_ns - LOAD(slot->cpu_base_ns);
-    cpu_ns = MAX(cpu_ns, noted_ns);
-    STORE(live->cpu_ns, cpu_ns);
-    /* A thread has lived at least as long as it has run, which will do for its first reading. */
-    int64_t wall_ns = noted_ns ? clock_ns(CLOCK_MONOTONIC) - slot->wall_base_ns : 0;
-    STORE(live->wall_ns, MAX(wall_ns, cpu_ns));
-    writer_flush_lost_calls(&slot->writer);
-}
-
-int64_t thread_note_self(struct slot *self, int64_t since_ns)
-{
-    struct dump_thread_live *live = self->writer.live;
-    SYS(prctl, PR_GET_NAME, live->name);
-    int64_t apart_ns = descriptors_take_cpu_ns(), now_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    STORE(self->cpu_base_ns, self->cpu_base_ns - apart_ns);
-    note_clocks(self, now_ns);
-    STORE(live->profiler_ns, live->profiler_ns + MAX(0, now_ns - since_ns) + apart_ns);
-    return now_ns;
-}
-
 /* `since_ns` is what the thread's clock read when the runtime began to work for it. */
 static void begin(struct slot *self, int64_t since_ns)
 {
@@ -66,12 +32,11 @@ static void begin(struct slot *self, int64_t since_ns)
     if (serial)
         STORE(image.has_more_threads, true);
     since_ns = MAX(since_ns, self->cpu_base_ns);
-    int64_t unsampled_ns = since_ns - self->cpu_base_ns;
     self->wall_base_ns = serial ? clock_ns(CLOCK_MONOTONIC) : image.monotonic_ns;
     struct dump_thread_record record = {
         .serial = serial,
         .started_ns = image.record.started_ns + (self->wall_base_ns - image.monotonic_ns),
-        .unsampled_ns = unsampled_ns,
+        .unsampled_ns = since_ns - self->cpu_base_ns,
         .start_module = self->starts_in_main ? DUMP_STARTS_IN_MAIN : 0,
         .tid = self->tid,
     };
@@ -79,7 +44,7 @@ static void begin(struct slot *self, int64_t since_ns)
     pthread_setspecific(ending_key, self);
     slot_mark_running(self);
     sampler_begin_thread(self);
-    self->sampler.last_clock_ns = thread_note_self(self, since_ns);
+    self->sampler.last_clock_ns = readings_take_own(self, since_ns);
 }
 
 static void visit_on_own_stack(void *argument)
@@ -154,11 +119,11 @@ void thread_begin_child(void)
         visit_slot((struct visit){.is_child = true});
 }
 
-static void end(struct slot *self, void *unused)
+static void end(struct slot *self, UNUSED void *nothing)
 {
     sampler_end_thread(&self->sampler);
     signals_reclaim(); /* a thread that cancels itself may not get back to the wrapper */
-    thread_note_self(self, INT64_MAX);
+    readings_take_own(self, INT64_MAX);
     slot_retire(self);
 }
 
@@ -183,7 +148,7 @@ bool threads_start(void)
     return true;
 }
 
-static void claim_for_new_thread(struct slot *self, void *result)
+static void claim_for_new_thread(UNUSED struct slot *self, void *result)
 {
     STORE(image.has_more_threads, true);
     *(struct slot **)result = slot_claim();
@@ -216,72 +181,7 @@ struct thread_start thread_begin_created(void *slot)
     return start;
 }
 
-static void note_other(struct slot *slot)
-{
-    int64_t cpu_clock_ns = slot == own_slot ? 0 : clock_ns(clock_of_thread(slot->tid));
-    if (cpu_clock_ns)
-        note_clocks(slot, cpu_clock_ns);
-}
-
-static void read_name(struct slot *slot)
-{
-    char path[64], name[DUMP_NAME_SIZE] = "";
-    struct text text = TEXT_IN(path);
-    TEXT_ADD(&text, "/proc/self/task/");
-    text_add_number(&text, slot->tid, 10);
-    TEXT_ADD(&text, "/comm");
-    long descriptor = SYS(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return;
-    long size = SYS(read, descriptor, name, sizeof name);
-    SYS(close, descriptor);
-    if (size > 0) {
-        name[size - 1] = 0;
-        set_name(slot, name);
-    }
-}
-
-static long read_names(void *unused)
-{
-    slots_visit_running(read_name);
-    return 0;
-}
-
-static void note_all(struct slot *self, void *unused)
-{
-    if (image_is_borrowed())
-        return;
-    int64_t since_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    if (LOAD(image.has_more_threads)) {
-        with_descriptors(read_names, NULL);
-        slots_visit_running(note_other);
-    }
-    writer_note_process(&self->writer);
-    thread_note_self(self, since_ns);
-}
-
-void threads_note_all(void)
-{
-    thread_run(note_all, NULL);
-}
-
-struct naming {
-    pid_t tid;
-    const char *name;
-};
-
-static void note_name(struct slot *self, void *argument)
-{
-    const struct naming *naming = argument;
-    slot_visit_thread(naming->tid, set_name, naming->name);
-}
-
-void thread_note_name(pid_t tid, const char *name)
-{
-    thread_run(note_name, &(struct naming){tid, name});
-}
-
-static void prepare_for_confinement(struct slot *self, void *unused)
+static void prepare_for_confinement(UNUSED struct slot *self, UNUSED void *nothing)
 {
     if (!image_is_borrowed() && writer_make_reserve())
         for (struct slot *slot = slot_first(); slot; slot = slot->next)

@@ -28,13 +28,5 @@ void thread_begin_child(void);
 struct slot *thread_prepare(struct thread_start start);
 void thread_give_back(struct slot *slot);
 
-/* Brings the calling thread's clocks and name up to date, from inside thread_run. The time since
- * its CPU clock read `since_ns` was the runtime's own; INT64_MAX for none. Returns what that clock
- * reads now. */
-int64_t thread_note_self(struct slot *self, int64_t since_ns);
-/* The same for every thread and the process, when the image may be about to end. */
-void threads_note_all(void);
-void thread_note_name(pid_t tid, const char *name);
-
 /* Call before the process may lose its access to the dumps' folder. */
 void threads_prepare_for_confinement(void);

@@ -3,6 +3,7 @@
 #include "runtime/environment.h"
 #include "runtime/image.h"
 #include "runtime/next.h"
+#include "runtime/readings.h"
 #include "runtime/thread.h"
 
 #include <alloca.h>
@@ -17,13 +18,13 @@
 
 static enum environment_use prepare_exec(void)
 {
-    threads_note_all();
+    readings_take_all();
     return image_is_borrowed() ? FOR_CHILD : FOR_EXEC;
 }
 
 EXPORT void _exit(int status)
 {
-    threads_note_all();
+    readings_take_all();
     if (next()->_exit)
         next()->_exit(status);
     for (;;)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Wrappers of the libc functions that concern threads, their signals and their code. */
 #include "runtime/next.h"
+#include "runtime/readings.h"
 #include "runtime/thread.h"
 
 #include <stdarg.h>
@@ -67,7 +68,7 @@ EXPORT int pthread_setname_np(pthread_t thread, const char *name)
     bool has_clock = !pthread_getcpuclockid(thread, &clock);
     int error = next()->pthread_setname_np(thread, name);
     if (!error && has_clock)
-        thread_note_name(thread_of_clock(clock), name);
+        readings_note_name(thread_of_clock(clock), name);
     return error;
 }
 
@@ -81,7 +82,7 @@ EXPORT int prctl(int option, ...)
     va_end(list);
     int result = next()->prctl(option, a[0], a[1], a[2], a[3]);
     if (option == PR_SET_NAME && !result)
-        thread_note_name(SYS(gettid), (const char *)a[0]);
+        readings_note_name(SYS(gettid), (const char *)a[0]);
     return result;
 }
 #endif

@@ -30,11 +30,13 @@ def build_plugins():
     build_libraries()
 
 
-NESTED = Case("fentry", ARGUMENTS, flags="-mfentry", prepare=build_vectors("-mfentry"))
+NESTED = Case("arguments-fentry", ARGUMENTS, flags="-mfentry", prepare=build_vectors("-mfentry"))
 EARLY_DYNAMIC = Case("early", EARLY, prepare=build_early_libraries)
 GENERATED = Case("jumping-generated_code", JUMPING, "./app generated_code", losses=BROKEN)
 DEEP = Case("jumping-deep", JUMPING, "./app deep")
-TOO_DEEP = Case("too_deep", JUMPING, "./app too_deep", losses=("stacks cut at 8192 frames",))
+TOO_DEEP = Case(
+    "jumping-too_deep", JUMPING, "./app too_deep", losses=("stacks cut at 8192 frames",)
+)
 RELOADING = Case("reloading", "hostile/reloading.c", prepare=build_plugins, losses=BROKEN)
 SIMPLE = [
     Case("arguments", ARGUMENTS, prepare=build_vectors()),

@@ -62,7 +62,7 @@ KEEP size_t strlen(const char *text)
 static KEEP void *allocate(void *unused)
 {
     REPEAT (100)
-        free(malloc(i_));
+        free(malloc(i_ + 1));
     return strerror(-1); /* kept in a buffer that the thread's end frees */
 }
 
