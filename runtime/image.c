@@ -97,7 +97,7 @@ bool image_init(char *const *arguments, char *const *environment)
     image.first_clock_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     image.page_size = __getauxval(AT_PAGESZ);
     image.is_secure = __getauxval(AT_SECURE);
-    if (!(is_current = pages_alloc_wiped_on_fork(image.page_size)) || !modules_init())
+    if (!(is_current = pages_alloc_wiped_on_fork(image.page_size)))
         return false;
     describe(arguments);
     begin();

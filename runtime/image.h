@@ -28,6 +28,7 @@ struct image {
 
 extern __attribute__((visibility("hidden"))) struct image image;
 
+/* Call after modules_init. */
 bool image_init(char *const *arguments, char *const *environment);
 
 /* True in a child of fork, however it was made, until it has called image_begin_child. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Starts the runtime, and stands in for glibc's profiler so that it never does. */
 #include "runtime/image.h"
+#include "runtime/module.h"
 #include "runtime/mtgprof.h"
 #include "runtime/next.h"
 #include "runtime/readings.h"
@@ -42,26 +43,46 @@ static bool may_change_user_unseen(void)
 }
 #endif
 
+/* A dynamic program that holds the archive may also be run with the library preloaded. Its calls
+ * go to its own copy, and two runtimes would count its time twice. */
+static bool executable_has_another_runtime(void)
+{
+#ifdef RUNTIME_ARCHIVE
+    return false;
+#else
+    return module_holds(module_executable(), (uintptr_t)dlsym(RTLD_DEFAULT, "__monstartup"));
+#endif
+}
+
+static bool begin_profiling(char **arguments, char **environment)
+{
+    if (!image_init(arguments, environment))
+        return false;
+    sampler_init();
+    if (!threads_start())
+        return false;
+    at_quick_exit(readings_take_all);
+    if (may_change_user_unseen())
+        threads_prepare_for_confinement();
+    return true;
+}
+
 /* This runs before every other constructor, libc's own included, so `environ` is not set yet. */
 static void start(UNUSED int argument_count, char **arguments, char **environment)
 {
-    int saved_errno = errno;
     hook_has_xsave = has_xsave();
     warning_init();
-    bool is_ready = image_init(arguments, environment);
     next();
-    if (is_ready)
-        sampler_init();
-    if (is_ready && threads_start()) {
-        at_quick_exit(readings_take_all);
-        if (may_change_user_unseen())
-            threads_prepare_for_confinement();
-    } else {
+    bool has_modules = modules_init();
+    if (has_modules && executable_has_another_runtime())
+        return;
+    bool is_profiling = has_modules && begin_profiling(arguments, environment);
+    counting_start();
+    if (!is_profiling) {
         BLOCK_SIGNALS;
+        counting_set_paused(true);
         warn_once("cannot start", "profiling", -ENOMEM, "this process's profile is lost");
     }
-    counting_start();
-    errno = saved_errno;
 }
 
 #ifdef RUNTIME_ARCHIVE

@@ -62,9 +62,10 @@ def test_a_program_run_by_the_loader_is_itself():
 @pytest.mark.parametrize(
     "link", [f"-L'{BUILD}/lib' -lmtgprof -Wl,-rpath,'{BUILD}/lib'", f"'{BUILD}/lib/libmtgprof.a'"]
 )
-def test_a_linked_runtime_needs_no_preload(link):
+@pytest.mark.parametrize("preload", ["", PRELOAD], ids=["alone", "preloaded too"])
+def test_a_linked_runtime_counts_everything_once(link, preload):
     build("forks.c", link)
-    sh("./app")
+    sh(f"{preload} ./app")
     mtgprof("merge .")
     assert flat("calls", "step") == 1234
     assert value("SELECT sum(cpu_seconds) FROM threads") == near(0.8)

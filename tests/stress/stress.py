@@ -1,5 +1,5 @@
 """Runs every hostile case many times, with all cores busy, and fails on a hang, a crash or a wrong
-count. A failed case keeps its folder."""
+count. Those of a list named SLOW_CASES run once. A failed case keeps its folder."""
 
 import argparse
 import concurrent.futures
@@ -19,15 +19,21 @@ from support import ROOT
 
 
 @functools.cache
-def all_cases() -> dict[str, Case]:
+def listed_cases(list_name: str) -> dict[str, Case]:
     modules = (runpy.run_path(str(path)) for path in sorted(ROOT.glob("tests/e2e/test_*.py")))
-    cases = (case for module in modules for case in module.get("CASES", []))
+    cases = (case for module in modules for case in module.get(list_name, []))
     return {case.name: case for case in cases if isinstance(case, Case)}
+
+
+def all_cases() -> dict[str, Case]:
+    return listed_cases("SLOW_CASES") | listed_cases("CASES")
 
 
 def repeat(name: str, rounds: int) -> tuple[bool, str]:
     """Return whether all rounds passed, and a line that says so."""
     case = all_cases()[name]
+    if name in listed_cases("SLOW_CASES"):
+        rounds = 1
     folder = pathlib.Path(tempfile.mkdtemp(prefix="mtgprof-stress-"))
     folder.chmod(0o755)
     os.chdir(folder)
