@@ -82,6 +82,9 @@ static long create_and_map(void *argument)
         return descriptor;
     struct stat status = {0};
     long result = SYS(fstat, descriptor, &status) ?: write_zeros(descriptor, 0, image.page_size);
+    /* The host's umask must not lock the owner out: the file is opened again to grow and merge. */
+    if (!result && (status.st_mode & 0600) != 0600)
+        result = SYS(fchmod, descriptor, (status.st_mode & 0777) | 0600);
     if (!result)
         result = SYS(mmap, NULL, request->end, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     SYS(close, descriptor);
