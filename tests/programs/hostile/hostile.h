@@ -1,7 +1,7 @@
 /* A hostile program prints what its profile must hold; tests/hostile.py compares the two. */
 #pragma once
 
-#include "common.h"
+#include "../common.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* For programs that link the unwinder alone and give it contexts of their own. */
 #pragma once
 
-#include "common.h"
+#include "../common.h"
 #include "runtime/unwind.h"
 
 static uint64_t unwinder_memory[UNWIND_MEMORY_SIZE / sizeof(uint64_t)], frames[UNWIND_MAX_DEPTH];
