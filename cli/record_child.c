@@ -194,29 +194,32 @@ static _Noreturn void execute(const char *path, char *const *arguments, int repo
     int cause = errno;
     if (cause == ENOEXEC && !is_elf(path))
         execvp(path, arguments); /* hands a script with no #! line to the shell */
-    bool is_reported = write(report, &cause, sizeof cause) > 0;
-    _exit(is_reported && cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
+    send(report, &cause, sizeof cause, MSG_NOSIGNAL);
+    _exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
-/* Not posix_spawn, which leaves glibc's reserved signals ignored in the child. */
+/* The child waits until the witness is in place. posix_spawn could not, and would leave glibc's
+ * reserved signals ignored. */
 static void start_command(struct family *family, const char *path, char *const *arguments,
                           const sigset_t *mask, sighandler_t on_child)
 {
-    struct outcome *outcome = &family->outcome;
-    int report[2] = {-1, -1};
-    family->command = pipe2(report, O_CLOEXEC) ? -1 : fork();
+    int ends[2] = {-1, -1}, cause;
+    family->command = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) ? -1 : fork();
     if (family->command == 0) {
+        close(ends[0]);
+        recv(ends[1], &cause, sizeof cause, 0);
         signal(SIGCHLD, on_child);
         sigprocmask(SIG_SETMASK, mask, NULL);
-        execute(path, arguments, report[1]);
+        execute(path, arguments, ends[1]);
     }
     if (family->command < 0)
-        *outcome = (struct outcome){.status = STATUS_CANNOT_RUN, .start_error = errno};
-    close(report[1]);
-    int cause;
-    if (read(report[0], &cause, sizeof cause) > 0)
-        outcome->start_error = cause;
-    close(report[0]);
+        family->outcome = (struct outcome){.status = STATUS_CANNOT_RUN, .start_error = errno};
+    close(ends[1]);
+    start_witness(family, arguments);
+    shutdown(ends[0], SHUT_WR);
+    if (recv(ends[0], &cause, sizeof cause, 0) > 0)
+        family->outcome.start_error = cause;
+    close(ends[0]);
 }
 
 static void wait_for_command(struct family *family, const sigset_t *watched)
@@ -252,7 +255,6 @@ struct outcome run_child(const char *path, char *const *arguments)
     sighandler_t on_child = signal(SIGCHLD, SIG_DFL); /* if ignored, there would be no status */
     start_command(&family, path, arguments, &mask, on_child);
     release_input_and_output();
-    start_witness(&family, arguments);
     wait_for_command(&family, &watched);
     stop_witness(&family);
     family.outcome.has_survivors = outlive_grace(&family);
