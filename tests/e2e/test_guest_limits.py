@@ -69,6 +69,12 @@ def test_no_room_for_even_a_header():
     assert not os.listdir("raw")
 
 
+def test_dumps_are_readable_whatever_the_umask():
+    build(CONFINED, "-DBRIEF")
+    run_preloaded("./app umask")
+    assert {path.stat().st_mode & 0o600 for path in pathlib.Path("raw").iterdir()} == {0o600}
+
+
 def test_a_small_address_space_is_enough():
     build(CONFINED, "-DBRIEF")
     result = run_preloaded("./app nothing", before="ulimit -v 200000;")
