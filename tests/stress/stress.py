@@ -12,7 +12,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 
 from hostile import Case, record_and_check
 from support import ROOT
@@ -29,6 +28,10 @@ def all_cases() -> dict[str, Case]:
     return listed_cases("SLOW_CASES") | listed_cases("CASES")
 
 
+def cpu_seconds() -> float:
+    return sum(os.times()[:4])
+
+
 def repeat(name: str, rounds: int) -> tuple[bool, str]:
     """Return whether all rounds passed, and a line that says so."""
     case = all_cases()[name]
@@ -40,14 +43,15 @@ def repeat(name: str, rounds: int) -> tuple[bool, str]:
     done = 0
     try:
         case.build("-DBRIEF")
-        started = time.monotonic()
+        started = cpu_seconds()
         while done < rounds:
             record_and_check(case)
             done += 1
     except (AssertionError, subprocess.TimeoutExpired) as why:
         return False, f"FAILED {case} in round {done + 1}, in {folder}: {why}"
     shutil.rmtree(folder)
-    return True, f"ok     {case} ({(time.monotonic() - started) / rounds * 1000:.0f} ms a round)"
+    milliseconds = (cpu_seconds() - started) / rounds * 1000
+    return True, f"ok     {case} ({milliseconds:.0f} ms of CPU a round)"
 
 
 def main() -> int:

@@ -73,7 +73,7 @@ static void by_quick_exit(void)
 
 static void exit_in_handler(int number)
 {
-    work_late(); /* NOLINT(bugprone-signal-handler): the signal is raised, so it is safe */
+    work_late();
     _exit(number);
 }
 

@@ -79,8 +79,8 @@ static void fork_in_thread(void)
 
 static void fork_on_signal(int number)
 {
-    REQUIRE(number == SIGUSR1); /* NOLINT(bugprone-signal-handler) */
-    fork_here(NULL);            /* NOLINT(bugprone-signal-handler): the signal is raised */
+    REQUIRE(number == SIGUSR1);
+    fork_here(NULL);
 }
 
 static void fork_in_handler(void)
