@@ -12,7 +12,7 @@ PROJECT_FLAGS := -std=gnu11 -fwrapv -D_GNU_SOURCE -DMTGPROF_VERSION='"$(VERSION)
 .DELETE_ON_ERROR:
 .PHONY: all clean help
 
-DEPS_GOALS := $(filter deps deps-ci,$(MAKECMDGOALS))
+DEPS_GOALS := $(filter deps deps-ci deps-bench,$(MAKECMDGOALS))
 ifdef DEPS_GOALS
 include mk/deps.mk
 else

@@ -6,7 +6,7 @@ install install-runtime uninstall: export DESTINATION = \
 
 COMMAND_PAGES := $(patsubst docs/commands/%.md,share/man/man1/mtgprof-%.1,$(wildcard docs/commands/*.md))
 TOPIC_PAGES := $(patsubst docs/%.md,share/man/man7/mtgprof-%.7,$(wildcard docs/*.md))
-MAN_PAGES := $(if $(wildcard README.md),share/man/man1/mtgprof.1) $(COMMAND_PAGES) $(TOPIC_PAGES)
+MAN_PAGES := share/man/man1/mtgprof.1 $(COMMAND_PAGES) $(TOPIC_PAGES)
 HAS_LOWDOWN := $(shell command -v lowdown)
 
 COMPLETIONS := share/bash-completion/completions/mtgprof share/zsh/site-functions/_mtgprof
