@@ -8,27 +8,10 @@
 
 #include <sys/syscall.h>
 
-#define BTI_C hint 34
+#define LANDING_PAD hint 34 /* bti c */
 #define XPACLRI hint 7 /* strips pointer authentication from x30 */
 
-.macro FUNCTION name
-    .p2align 4
-    .globl \name
-    .type \name, %function
-\name:
-    .cfi_startproc
-    BTI_C
-.endm
-
-.macro HIDDEN_FUNCTION name
-    .hidden \name
-    FUNCTION \name
-.endm
-
-.macro END name
-    .cfi_endproc
-    .size \name, . - \name
-.endm
+#include "runtime/assembly.inc"
 
 .macro ENTER_FRAME
     stp x29, x30, [sp, -16]!

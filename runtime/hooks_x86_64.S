@@ -9,28 +9,13 @@
 #include <cet.h>
 #include <sys/syscall.h>
 
+#define LANDING_PAD _CET_ENDBR
 #define POP_R10 0x5a41
 #define XSAVE_VECTORS 0x46 /* the first sixteen registers, at the widths of SSE, AVX and AVX-512 */
 #define XSAVE_HEADER 512
 #define XSAVE_SIZE 2688
 
-.macro FUNCTION name
-    .globl \name
-    .type \name, @function
-\name:
-    .cfi_startproc
-    _CET_ENDBR
-.endm
-
-.macro HIDDEN_FUNCTION name
-    .hidden \name
-    FUNCTION \name
-.endm
-
-.macro END name
-    .cfi_endproc
-    .size \name, . - \name
-.endm
+#include "runtime/assembly.inc"
 
 .macro ENTER_FRAME
     push %rbp

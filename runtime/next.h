@@ -28,8 +28,8 @@
     X(fexecve)                                                                                     \
     X(popen)                                                                                       \
     X(posix_spawn)                                                                                 \
-    X(posix_spawnp) X(prctl) X(pthread_setname_np) X(seteuid) X(setresuid) X(setreuid) X(setuid)   \
-        X(system)
+    X(posix_spawnp)                                                                                \
+    X(prctl) X(pthread_setname_np) X(seteuid) X(setresuid) X(setreuid) X(setuid) X(system)
 
 struct next {
 #define NEXT_MEMBER(name) __typeof__(&(name)) name; /* NOLINT(bugprone-macro-parentheses) */

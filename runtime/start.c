@@ -43,14 +43,21 @@ static bool may_change_user_unseen(void)
 }
 #endif
 
-/* A dynamic program that holds the archive may also be run with the library preloaded. Its calls
- * go to its own copy, and two runtimes would count its time twice. */
-static bool executable_has_another_runtime(void)
+/* The executable may hold the archive, and then two runtimes would count its time twice. Or the
+ * library was loaded too late for its hooks and wrappers to be called at all. */
+static bool is_passed_over(void)
 {
-#ifdef RUNTIME_ARCHIVE
-    return false;
+#ifndef RUNTIME_ARCHIVE
+    void *chosen = dlsym(RTLD_DEFAULT, "__monstartup");
+    if (chosen == (void *)__monstartup)
+        return false;
+    BLOCK_SIGNALS;
+    if (!module_holds(module_executable(), (uintptr_t)chosen))
+        warn_once("cannot replace", "glibc's profiler", 0,
+                  "preload libmtgprof.so, or link the executable itself with it");
+    return true;
 #else
-    return module_holds(module_executable(), (uintptr_t)dlsym(RTLD_DEFAULT, "__monstartup"));
+    return false;
 #endif
 }
 
@@ -74,7 +81,7 @@ static void start(UNUSED int argument_count, char **arguments, char **environmen
     warning_init();
     next();
     bool has_modules = modules_init();
-    if (has_modules && executable_has_another_runtime())
+    if (has_modules && is_passed_over())
         return;
     bool is_profiling = has_modules && begin_profiling(arguments, environment);
     counting_start();

@@ -41,8 +41,10 @@ void warn_once(const char *what, const char *subject, long error, const char *co
     if (EXCHANGE(has_warned, true) || !stderr_is_unchanged())
         return;
     struct text text = TEXT_IN(buffer);
-    TEXT_ADD(&text, "mtgprof: ", what, " ", subject, ": ", strerrordesc_np(-error) ?: "failed",
-             "; ", consequence);
+    TEXT_ADD(&text, "mtgprof: ", what, " ", subject);
+    if (error)
+        TEXT_ADD(&text, ": ", strerrordesc_np(-error) ?: "failed");
+    TEXT_ADD(&text, "; ", consequence);
     for (char *byte = buffer; *byte; byte++)
         if ((unsigned char)*byte < ' ' || *byte == '\177')
             *byte = '?';

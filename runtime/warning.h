@@ -8,5 +8,5 @@
 void warning_init(void);
 
 /* Prints "mtgprof: WHAT SUBJECT: ERROR; CONSEQUENCE", unless the process has printed one before.
- * `error` is minus an errno. Signals must be blocked. */
+ * `error` is minus an errno, or zero. Signals must be blocked. */
 void warn_once(const char *what, const char *subject, long error, const char *consequence);

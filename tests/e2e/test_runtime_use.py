@@ -72,6 +72,14 @@ def test_a_linked_runtime_counts_everything_once(link, preload):
     assert value("SELECT count(*) FROM runs") == 1
 
 
+def test_a_runtime_that_only_a_library_links_says_what_to_do():
+    link = f"-L'{BUILD}/lib' -lmtgprof -Wl,-rpath,'{BUILD}/lib'"
+    build("library.c", f"-shared -fPIC -DENTRY=linked_work {link}", "liblinked.so")
+    build("calls.c", "-Wl,--no-as-needed ./liblinked.so", pg="")
+    assert "preload libmtgprof.so" in sh("./app 1 10").stderr
+    assert not glob.glob("*.gmon")
+
+
 def test_regions():
     REGIONS.build()
     hostile.check(REGIONS)
