@@ -9,15 +9,6 @@ enum {
     GRAINS = 10000, /* the parts into which estimated paths may cut the whole time */
 };
 
-#define KEEP_IF(vec, item, condition)                                                              \
-    do {                                                                                           \
-        size_t kept_ = 0;                                                                          \
-        VEC_FOREACH (item, vec)                                                                    \
-            if (condition)                                                                         \
-                (vec).items[kept_++] = *(item);                                                    \
-        (vec).count = kept_;                                                                       \
-    } while (0)
-
 static bool is_selected(const struct profile *profile, uint32_t function)
 {
     return function != NO_ID && profile->functions.items[function].selected;
@@ -35,14 +26,15 @@ static void keep_selected(const struct profile *profile, struct costs *costs)
 {
     const struct arc *arcs = profile->arcs.items;
     const struct site *sites = profile->sites.items;
-    KEEP_IF(costs->functions, cost, is_selected(profile, cost->function));
-    KEEP_IF(costs->arcs, cost,
-            is_selected(profile, arcs[cost->arc].caller) ||
-                is_selected(profile, arcs[cost->arc].callee));
-    KEEP_IF(costs->sites, cost,
-            is_selected(profile, sites[cost->site].function) ||
-                is_selected(profile, sites[cost->site].callee));
-    KEEP_IF(costs->stacks, cost, stack_is_selected(profile, &profile->stacks.items[cost->stack]));
+    VEC_KEEP_IF(costs->functions, cost, is_selected(profile, cost->function));
+    VEC_KEEP_IF(costs->arcs, cost,
+                is_selected(profile, arcs[cost->arc].caller) ||
+                    is_selected(profile, arcs[cost->arc].callee));
+    VEC_KEEP_IF(costs->sites, cost,
+                is_selected(profile, sites[cost->site].function) ||
+                    is_selected(profile, sites[cost->site].callee));
+    VEC_KEEP_IF(costs->stacks, cost,
+                stack_is_selected(profile, &profile->stacks.items[cost->stack]));
 }
 
 static bool needs_paths(const struct exporter *exporter, const struct thread *thread)

@@ -58,13 +58,8 @@ void spreads_finish(struct spreads *spreads)
             spread->least_ns = 0;
         spread->members = spreads->rank_count;
     }
-    for (spread_vec *list = spreads->across; list < spreads->across + ACROSS_COUNT; list++) {
-        size_t kept = 0;
-        VEC_FOREACH (spread, *list)
-            if (spread->members > 1 && spread->sum_ns > 0)
-                list->items[kept++] = *spread;
-        list->count = kept;
-    }
+    for (spread_vec *list = spreads->across; list < spreads->across + ACROSS_COUNT; list++)
+        VEC_KEEP_IF(*list, spread, spread->members > 1 && spread->sum_ns > 0);
 }
 
 void spreads_deinit(struct spreads *spreads)

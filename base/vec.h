@@ -46,6 +46,16 @@ void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
         (vec).count = wanted_;                                                                     \
     } while (0)
 
+/* Removes the items for which `condition` fails; in it, `item` points to each in turn. */
+#define VEC_KEEP_IF(vec, item, condition)                                                          \
+    do {                                                                                           \
+        size_t kept_ = 0;                                                                          \
+        VEC_FOREACH (item, vec)                                                                    \
+            if (condition)                                                                         \
+                (vec).items[kept_++] = *(item);                                                    \
+        (vec).count = kept_;                                                                       \
+    } while (0)
+
 #define VEC_SORT(vec, compare)                                                                     \
     ((vec).count > 1 ? qsort((vec).items, (vec).count, sizeof *(vec).items, compare) : (void)0)
 

@@ -1,6 +1,7 @@
 /* mtgprof annotate: chooses the functions and their sites; cli/listing.c prints them. */
 #include "cli/listing.h"
 #include "cli/selectors.h"
+#include "formats/text.h"
 
 #include <inttypes.h>
 
@@ -115,11 +116,8 @@ static void choose_subjects(struct annotation *annotation)
             subject->spots_ns += cost->ns;
         }
     }
-    size_t kept = 0;
-    VEC_FOREACH (subject, annotation->subjects)
-        if (subject->cost && (subject->named || subject->spots.count))
-            subjects[kept++] = *subject;
-    annotation->subjects.count = kept;
+    VEC_KEEP_IF(annotation->subjects, subject,
+                subject->cost && (subject->named || subject->spots.count));
     VEC_SORT(annotation->subjects, compare_subjects);
 }
 

@@ -10,11 +10,6 @@ extern const struct argp display_argp;
 /* Text: on a terminal with its width and, unless NO_COLOR is set, colour; elsewhere plain. */
 struct display standard_display(void);
 
-static inline const char *plural(uint64_t count, const char *ending)
-{
-    return count == 1 ? "" : ending;
-}
-
 static inline double percent_of(int64_t part, int64_t whole)
 {
     return whole ? 100.0 * part / whole : 0;

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "cli/exporting.h"
 #include "cli/selectors.h"
+#include "formats/text.h"
 
 #define DEFAULT_THRESHOLD 0.5
 
@@ -140,7 +141,7 @@ static void tell_about_sources(struct excerpt_report report, size_t lines)
 {
     if (lines)
         say("the page holds %zu lines of source from %zu file%s; --no-source leaves them out",
-            lines, report.files_quoted, report.files_quoted == 1 ? "" : "s");
+            lines, report.files_quoted, plural(report.files_quoted, "s"));
     if (report.files_missing)
         say("source files not found: %zu; --source-path DIR finds a tree that has moved",
             report.files_missing);
@@ -173,7 +174,7 @@ static bool export_page(const struct request *request, struct exporter *exporter
 static bool export_gmon(const struct request *request, struct exporter *exporter,
                         struct error *error)
 {
-    const char *path = request->selectors.store ?: DEFAULT_STORE;
+    const char *path = store_path(exporter->store);
     if (request->given & TAKES(SPLIT))
         return classic_export_split(exporter->store, path, request->output, stdout, error);
     SCOPED(output_deinit) struct output output = {0};

@@ -4,7 +4,6 @@
 #include "base/file.h"
 
 #include <fnmatch.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { BUFFER_SIZE = 1 << 16 };
@@ -14,18 +13,6 @@ bool export_name_matches(const char *pattern, const char *path)
     return !fnmatch(pattern, lbasename(path), FNM_EXTMATCH | FNM_CASEFOLD);
 }
 
-static bool holds_store(const char *path)
-{
-    struct stat status;
-    FILE *stream = !stat(path, &status) && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
-    if (!stream)
-        return false;
-    unsigned char header[STORE_HEADER_SIZE];
-    size_t size = fread(header, 1, sizeof header, stream);
-    fclose(stream);
-    return store_has_magic(header, size);
-}
-
 bool export_check_target(const char *path, bool binary, struct error *error)
 {
     bool to_stdout = !strcmp(path, "-");
@@ -33,7 +20,7 @@ bool export_check_target(const char *path, bool binary, struct error *error)
         error_set(error, "standard output is a terminal, and this format is not for reading there");
         return error_set_cure(error, "name a file with -o, or use a pipe");
     }
-    if (!to_stdout && holds_store(path)) {
+    if (!to_stdout && store_is_at(path)) {
         error_set(error, "%s: is a store, and will not be overwritten", path);
         return error_set_cure(error, "-o names the file to write: give it another name");
     }

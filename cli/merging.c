@@ -3,6 +3,7 @@
 #include "analyzer/store/write.h"
 #include "cli/command.h"
 #include "formats/profile.h"
+#include "formats/text.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -45,11 +46,6 @@ static char *store_option(const char *store)
 {
     SCOPED(free_pointer) char *quoted = shell_quote(store);
     return strcmp(store, DEFAULT_STORE) != 0 ? concat(" -i ", quoted, NULL) : xstrdup("");
-}
-
-static const char *plural(uint64_t count, const char *ending)
-{
-    return count == 1 ? "" : ending;
 }
 
 static void tell(const struct merge_result *result, const char *store)

@@ -45,20 +45,14 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 }
 
 const struct argp selectors_argp = {options, parse_option};
-const struct argp selectors_without_input_argp = {options + 1, parse_option};
 
-struct store *selectors_open_path(const struct selectors *selectors, const char *path,
-                                  unsigned parts, struct error *error)
+struct store *selectors_open(const struct selectors *selectors, unsigned parts, struct error *error)
 {
+    const char *path = selectors->store ?: DEFAULT_STORE;
     SCOPED(store_close_scoped) struct store *store = store_open(path, parts, error);
     if (!store || !selection_apply(&selectors->selection, store_profile(store), path, error))
         return NULL;
     return TAKE(store);
-}
-
-struct store *selectors_open(const struct selectors *selectors, unsigned parts, struct error *error)
-{
-    return selectors_open_path(selectors, selectors->store ?: DEFAULT_STORE, parts, error);
 }
 
 void selectors_deinit(struct selectors *selectors)

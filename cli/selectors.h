@@ -15,12 +15,8 @@ struct selectors {
 };
 
 extern const struct argp selectors_argp;
-/* The same without -i, for a command that names its stores in another way. */
-extern const struct argp selectors_without_input_argp;
 
 /* Opens the store that -i names, or the default one, and selects. */
 struct store *selectors_open(const struct selectors *selectors, unsigned parts,
                              struct error *error);
-struct store *selectors_open_path(const struct selectors *selectors, const char *path,
-                                  unsigned parts, struct error *error);
 void selectors_deinit(struct selectors *selectors);

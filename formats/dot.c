@@ -127,7 +127,7 @@ static void write_numbers(const struct dot *dot, const struct function_cost *cos
             cost->estimated ? "~" : "", SECONDS(cost->total_ns), 100 * share(dot, cost->total_ns),
             SECONDS(cost->self_ns), 100 * share(dot, cost->self_ns));
     if (cost->calls)
-        fprintf(dot->stream, "\\n%" PRIu64 " call%s", cost->calls, cost->calls == 1 ? "" : "s");
+        fprintf(dot->stream, "\\n%" PRIu64 " call%s", cost->calls, plural(cost->calls, "s"));
 }
 
 static void write_node(const struct dot *dot, uint32_t id)

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Whether the text is valid UTF-8 with no control characters. */
 bool text_is_printable(const char *text);
@@ -23,3 +24,9 @@ size_t text_width(const char *text);
 void text_cut_middle(char *text, size_t width);
 /* The same for its end. */
 void text_cut_end(char *text, size_t width);
+
+/* A noun's ending, such as "s", unless there is exactly one. */
+static inline const char *plural(uint64_t count, const char *ending)
+{
+    return count == 1 ? "" : ending;
+}

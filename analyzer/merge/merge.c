@@ -5,6 +5,7 @@
 #include "analyzer/merge/emit.h"
 #include "analyzer/merge/missing_time.h"
 #include "analyzer/store/write.h"
+#include "formats/text.h"
 
 /* A stale dump matters only if its run is wanted, which --latest knows only at the end. */
 static bool check_stale(const struct intake *intake, uint32_t only_run, struct merge_result *result,
@@ -25,7 +26,7 @@ static bool check_stale(const struct intake *intake, uint32_t only_run, struct m
     const char *problem = intake->located.items[first->module].problem.message;
     if (intake->options->skip_stale) {
         VEC_PUSH(result->warnings, xasprintf("left out %zu stale dump%s, such as %s: %s", count,
-                                             count == 1 ? "" : "s", path, problem));
+                                             plural(count, "s"), path, problem));
         return true;
     }
     error_set(error, "%s: %s", path, problem);

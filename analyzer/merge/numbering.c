@@ -66,26 +66,22 @@ void numbering_use_costs(struct numbering *numbering, const struct costs *costs)
 static void use_referenced(struct numbering *numbering, const struct catalog *catalog)
 {
     const struct profile *draft = &catalog->draft;
-    FOR_USED(id, numbering->stacks)
-    {
+    FOR_USED (id, numbering->stacks) {
         uint32_t depth;
         const uint32_t *frames = catalog_frames(catalog, id, &depth);
         while (depth)
             use(&numbering->functions, frames[--depth]);
     }
-    FOR_USED(id, numbering->arcs)
-    {
+    FOR_USED (id, numbering->arcs) {
         use(&numbering->functions, draft->arcs.items[id].caller);
         use(&numbering->functions, draft->arcs.items[id].callee);
     }
-    FOR_USED(id, numbering->sites)
-    {
+    FOR_USED (id, numbering->sites) {
         use(&numbering->functions, draft->sites.items[id].function);
         use(&numbering->functions, draft->sites.items[id].callee);
         use(&numbering->files, draft->sites.items[id].file);
     }
-    FOR_USED(id, numbering->functions)
-    {
+    FOR_USED (id, numbering->functions) {
         use(&numbering->modules, draft->functions.items[id].module);
         use(&numbering->files, draft->functions.items[id].file);
     }
@@ -133,8 +129,8 @@ static void sort_used(struct step *step, id_vec *map,
 {
     step->order.count = 0;
     step->compare = compare;
-    FOR_USED(id, *map)
-    VEC_PUSH(step->order, id);
+    FOR_USED (id, *map)
+        VEC_PUSH(step->order, id);
     if (step->order.count)
         qsort_r(step->order.items, step->order.count, sizeof(uint32_t), compare_draft_ids, step);
     for (uint32_t final = 0; final < step->order.count; final++)

@@ -140,13 +140,9 @@ static void finish_processes(const struct roster *roster, const id_vec *final_ru
 static void finish_threads(struct roster *roster, const id_vec *final_processes,
                            struct profile *profile)
 {
-    size_t kept = 0;
-    VEC_FOREACH (entry, roster->threads) {
+    VEC_FOREACH (entry, roster->threads)
         entry->thread.process = final_processes->items[entry->thread.process];
-        if (entry->thread.process != NO_ID)
-            roster->threads.items[kept++] = *entry;
-    }
-    roster->threads.count = kept;
+    VEC_KEEP_IF(roster->threads, entry, entry->thread.process != NO_ID);
     VEC_SORT(roster->threads, compare_threads);
     VEC_FOREACH (entry, roster->threads) {
         for (size_t index = 0; index < entry->loss_count; index++) {

@@ -175,11 +175,7 @@ static bool read_selected_functions(struct store *store, uint32_t thread, struct
     }
     if (!read_table(store, FUNCTION_COSTS, thread, costs, error))
         return false;
-    size_t kept = 0;
-    VEC_FOREACH (cost, costs->functions)
-        if (store->profile.functions.items[cost->function].selected)
-            costs->functions.items[kept++] = *cost;
-    costs->functions.count = kept;
+    VEC_KEEP_IF(costs->functions, cost, store->profile.functions.items[cost->function].selected);
     return true;
 }
 

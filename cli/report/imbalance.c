@@ -14,16 +14,15 @@ static int compare_spreads(const void *left, const void *right)
     return COMPARE(excess(b), excess(a)) ?: COMPARE(a->function, b->function);
 }
 
+static bool is_listed(const struct function *function)
+{
+    return function->selected && strcmp(function->name, PROFILER_FUNCTION) != 0;
+}
+
 void report_rank_spreads(struct report *report)
 {
     spread_vec *spreads = &report->spreads.across[report->across];
-    size_t kept = 0;
-    VEC_FOREACH (spread, *spreads) {
-        const struct function *function = &report->profile->functions.items[spread->function];
-        if (function->selected && strcmp(function->name, PROFILER_FUNCTION) != 0)
-            spreads->items[kept++] = *spread;
-    }
-    spreads->count = kept;
+    VEC_KEEP_IF(*spreads, spread, is_listed(&report->profile->functions.items[spread->function]));
     VEC_SORT(*spreads, compare_spreads);
 }
 
