@@ -85,7 +85,8 @@ bool diff_open(struct diff *diff, const char *const paths[DIFF_SIDES],
         return false;
     diff_match(diff);
     diff_measure(diff);
-    return true;
+    return diff->total.costs[DIFF_OLD].ran || diff->total.costs[DIFF_NEW].ran ||
+           selection_left_nothing(selection, "function that ran", paths[DIFF_NEW], error);
 }
 
 void diff_deinit(struct diff *diff)

@@ -179,11 +179,11 @@ static bool no_match(struct search *search, const char *value, const char *path,
     for (uint32_t id = 0; id < search->count; id++) {
         visit(search, id);
         const char **names = search->aliases.names;
-        /* The last is the shortest, but a path is longer than the name before it. */
+        /* The last is the shortest, unless it is a path, which may also be empty. */
         size_t last = 0;
-        while (names[last + 1] && names[last + 1][0] != '/')
+        while (names[last + 1] && !strchr("/", names[last + 1][0]))
             last++;
-        if (names[last])
+        if (names[last] && *names[last])
             suggestions_offer(&suggestions, names[last]);
     }
     SCOPED(free_pointer) char *nearest = suggestions_list(&suggestions);
@@ -267,11 +267,15 @@ bool selection_apply(const struct selection *selection, struct profile *profile,
             !narrow(profile, selector, &selection->values[selector], path, error))
             return false;
     bool has_threads = settle_threads(profile);
-    if (settle_functions(profile) && has_threads)
-        return true;
+    return (settle_functions(profile) && has_threads) ||
+           selection_left_nothing(selection, has_threads ? "function" : "thread", path, error);
+}
+
+bool selection_left_nothing(const struct selection *selection, const char *what, const char *path,
+                            struct error *error)
+{
     SCOPED(free_pointer) char *options = selection_describe(selection);
-    error_set(error, "%s: no %s matches all of %s", path, has_threads ? "function" : "thread",
-              options);
+    error_set(error, "%s: no %s matches all of %s", path, what, options);
     return error_set_cure(error, "different selectors narrow each other: leave one out");
 }
 

@@ -27,6 +27,9 @@ struct selection {
  * matches nothing, or if no thread or no function is left; the message starts with `path`. */
 bool selection_apply(const struct selection *selection, struct profile *profile, const char *path,
                      struct error *error);
+/* Sets the error for selectors that each match, but together leave no `what`. Returns false. */
+bool selection_left_nothing(const struct selection *selection, const char *what, const char *path,
+                            struct error *error);
 /* A flag for each item of that kind, which the caller frees; null if the value matches none. */
 bool *selection_match(struct profile *profile, enum selector selector, const char *value,
                       const char *path, struct error *error);

@@ -46,11 +46,22 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
 const struct argp selectors_argp = {options, parse_option};
 
+static bool check_overlap(struct store *store, const struct selection *selection,
+                          struct error *error)
+{
+    const struct profile *profile = store_profile(store);
+    bool ran = all_threads_selected(profile) || all_functions_selected(profile);
+    if (!ran && !store_selection_ran(store, &ran, error))
+        return false;
+    return ran || selection_left_nothing(selection, "function that ran", store_path(store), error);
+}
+
 struct store *selectors_open(const struct selectors *selectors, unsigned parts, struct error *error)
 {
     const char *path = selectors->store ?: DEFAULT_STORE;
     SCOPED(store_close_scoped) struct store *store = store_open(path, parts, error);
-    if (!store || !selection_apply(&selectors->selection, store_profile(store), path, error))
+    if (!store || !selection_apply(&selectors->selection, store_profile(store), path, error) ||
+        !check_overlap(store, &selectors->selection, error))
         return NULL;
     return TAKE(store);
 }

@@ -185,6 +185,18 @@ bool store_function_costs(struct store *store, const id_vec *threads, struct cos
     return sum_threads(store, threads, read_selected_functions, costs, error);
 }
 
+bool store_selection_ran(struct store *store, bool *ran, struct error *error)
+{
+    SCOPED(costs_deinit) struct costs costs = {0};
+    for (uint32_t thread = 0; thread < store->profile.threads.count && !costs.functions.count;
+         thread++)
+        if (store->profile.threads.items[thread].selected &&
+            !read_selected_functions(store, thread, &costs, error))
+            return false;
+    *ran = costs.functions.count;
+    return true;
+}
+
 static bool read_spreads(struct store *store, struct spreads *spreads, struct error *error)
 {
     SCOPED(sqlite3_finalize_scoped) sqlite3_stmt *statement = NULL;

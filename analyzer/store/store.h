@@ -46,6 +46,9 @@ bool store_summed_costs(struct store *store, const id_vec *threads, struct costs
 bool store_function_costs(struct store *store, const id_vec *threads, struct costs *costs,
                           struct error *error);
 
+/* Sets *ran to whether any selected function has a cost in a selected thread. */
+bool store_selection_ran(struct store *store, bool *ran, struct error *error);
+
 /* Fills `spreads`, which starts as {0}, for the selected threads and at least the selected
  * functions; when all threads are selected, it is read rather than worked out. */
 bool store_selected_spreads(struct store *store, struct spreads *spreads, struct error *error);

@@ -135,24 +135,12 @@ static void print_whole(const struct report *report, const struct part *part, vo
     }
 }
 
-static bool any_selected_function_ran(const struct report *report)
-{
-    VEC_FOREACH (cost, report->costs.functions)
-        if (report->profile->functions.items[cost->function].selected)
-            return true;
-    return false;
-}
-
 bool print_text_report(const struct report *report, struct error *error)
 {
     const struct report_options *options = report->options;
     bool split = report_is_split(options);
     size_t left_out = 0;
     print_headline(report);
-    if (!any_selected_function_ran(report)) {
-        print_section_title(report, "No selected function ran in the selected threads.");
-        return true;
-    }
     if (options->sections & SECTION_OVERVIEW)
         print_overview(report);
     if (options->sections & (SECTION_FLAT | SECTION_GRAPH) &&

@@ -71,11 +71,6 @@ def test_hints_appear_only_where_they_help():
     assert "too few samples" in report()
 
 
-def test_an_empty_selection_says_so():
-    assert report("--tid 102 --function step").endswith("ran in the selected threads.\n")
-    assert as_json("report --tid 102 --function step")["flat"] == []
-
-
 def test_flat_profile():
     lines = words(report("--flat"))
     assert lines[lines.index("Flat profile") + 1 :][:5] == [

@@ -73,7 +73,10 @@ def test_a_function_selects_its_arcs_and_stacks():
     assert ask("SELECT name AS x FROM modules") == ["app"]
 
 
-@pytest.mark.parametrize("command", ["report", "query libraries", "annotate main"])
+@pytest.mark.parametrize(
+    "command",
+    ["report", "query libraries", "annotate main", "export --format folded", "diff mtgprof.db"],
+)
 @pytest.mark.parametrize(
     "options, message, cure",
     [
@@ -83,6 +86,7 @@ def test_a_function_selects_its_arcs_and_stacks():
         ("--pid 7", "no pid matches '7'", "100, 200"),
         ("--rank 1 --thread pool", "no thread matches all of --rank 1 --thread pool", "leave one"),
         ("--module app --function zip", "no function matches all of", "leave one"),
+        ("--tid 102 --function step", "no function that ran matches all of", "leave one"),
     ],
 )
 def test_no_match_is_an_error(command, options, message, cure):
@@ -93,3 +97,8 @@ def test_no_match_is_an_error(command, options, message, cure):
 
 def test_numbers_are_checked():
     assert "whole number" in mtgprof("report --pid '1*'", status=2).stderr
+
+
+def test_a_module_without_a_path_is_suggested_by_name():
+    edit("UPDATE module SET name = '[profiler]', path = '' WHERE name = 'libplain.so'")
+    assert "nearest: [profiler]" in mtgprof("report --module profiler", status=1).stderr
