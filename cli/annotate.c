@@ -32,8 +32,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         state->child_inputs[0] = &options->selectors;
         break;
     case 'I':
-        for (char *folder; (folder = strsep(&argument, ":"));)
-            VEC_PUSH(options->source_folders, folder);
+        parse_folders(argument, &options->source_folders);
         break;
     case ARGP_KEY_ARG:
         VEC_PUSH(options->names, argument);

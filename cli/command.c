@@ -72,3 +72,9 @@ double parse_percent(struct argp_state *state, const char *option, const char *t
         argp_error(state, "%s takes a percentage of 0 or more, not '%s'", option, text);
     return percent;
 }
+
+void parse_folders(char *text, string_vec *folders)
+{
+    for (char *folder; (folder = strsep(&text, ":"));)
+        VEC_PUSH(*folders, *folder ? folder : ".");
+}

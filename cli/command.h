@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/vec.h"
 
 #include <argp.h>
 #include <stdint.h>
@@ -39,3 +40,6 @@ double parse_percent(struct argp_state *state, const char *option, const char *t
 /* The index of an option's word among `choices`, which null ends; another ends with EXIT_USAGE. */
 unsigned parse_choice(struct argp_state *state, const char *option, const char *text,
                       const char *const *choices);
+
+/* Adds an option's folders, splitting `text` at its colons in place. An empty one is ".". */
+void parse_folders(char *text, string_vec *folders);

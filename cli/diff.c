@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-enum { FAIL_ABOVE = 256, FAIL_CALLS_ABOVE, SORT, LIMIT };
+enum { FAIL_ABOVE = 256, FAIL_CALLS_ABOVE, SORT };
 enum { TERMINAL_ROWS = 30 };
 
 static const struct argp_option options[] = {
@@ -18,7 +18,7 @@ static const struct argp_option options[] = {
     {"fail-calls-above", FAIL_CALLS_ABOVE, "PCT", 0,
      "Exit with 3 if calls, in all or to one function, grew by more than PCT of their old count"},
     {"sort", SORT, "KEY", 0, "By the change in self (default), total or calls"},
-    {"limit", LIMIT, "N", 0, "Print N rows; 0 for all (default: 30 on a terminal, otherwise all)"},
+    {"limit", 'n', "N", 0, "Print N rows; 0 for all (default: 30 on a terminal, otherwise all)"},
     {0},
 };
 
@@ -46,17 +46,6 @@ static void arguments_deinit(struct arguments *arguments)
 {
     free(arguments->default_old);
     selectors_deinit(&arguments->selectors);
-}
-
-static enum diff_sort parse_sort(struct argp_state *state, const char *text)
-{
-    static const char *const names[] = {
-        [DIFF_BY_SELF] = "self", [DIFF_BY_TOTAL] = "total", [DIFF_BY_CALLS] = "calls"};
-    for (enum diff_sort sort = 0; sort < ARRAY_SIZE(names); sort++)
-        if (!strcmp(text, names[sort]))
-            return sort;
-    argp_error(state, "--sort takes self, total or calls, not '%s'", text);
-    return DIFF_BY_SELF;
 }
 
 static void fill_defaults(struct arguments *arguments, struct argp_state *state)
@@ -93,9 +82,13 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         arguments->view.calls_percent = parse_percent(state, "--fail-calls-above", text);
         return 0;
     case SORT:
-        arguments->view.sort = parse_sort(state, text);
+        arguments->view.sort = parse_choice(state, "--sort", text,
+                                            (const char *[]){[DIFF_BY_SELF] = "self",
+                                                             [DIFF_BY_TOTAL] = "total",
+                                                             [DIFF_BY_CALLS] = "calls",
+                                                             NULL});
         return 0;
-    case LIMIT:
+    case 'n':
         arguments->view.limit = parse_integer(state, "--limit", text, 0, INT64_MAX);
         arguments->has_limit = true;
         return 0;

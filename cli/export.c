@@ -54,7 +54,8 @@ static const struct format {
 static const struct argp_option options[] = {
     {"output", 'o', "FILE", 0, "Write this file (default: standard output)"},
     {"format", FORMAT, "FORMAT", 0, FORMAT_NAMES " (default: by FILE's extension)"},
-    {"source-path", SOURCE_PATH, "DIR", 0, "html: also look for source files here; may repeat"},
+    {"source-path", SOURCE_PATH, "DIRS", 0,
+     "html: look for source files in these folders first (separated by colons; repeatable)"},
     {"no-source", NO_SOURCE, 0, 0, "html: include no source text"},
     {"per-thread", PER_THREAD, 0, 0, "folded: start each stack with its process and thread"},
     {"threshold", THRESHOLD, "PCT", 0,
@@ -119,7 +120,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         request->threshold = parse_percent(state, "--threshold", argument);
         return 0;
     case SOURCE_PATH:
-        VEC_PUSH(request->source_folders, argument);
+        parse_folders(argument, &request->source_folders);
         return 0;
     case ARGP_KEY_ARG:
         argp_error(state, "unexpected '%s': -i names the store, and -o the file to write",

@@ -68,8 +68,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         merge->skip_bad = true;
         return 0;
     case SEARCH_PATH:
-        for (char *folder; (folder = strsep(&text, ":"));)
-            VEC_PUSH(merge->search.folders, *folder ? folder : ".");
+        parse_folders(text, &merge->search.folders);
         return 0;
     case SYSROOT:
         merge->search.sysroot = text;

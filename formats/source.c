@@ -13,7 +13,7 @@ static char *find(const char *recorded, const string_vec *folders, struct stat *
 {
     for (const char *end = recorded; *(end += strspn(end, "/")); end = strchrnul(end, '/')) {
         VEC_FOREACH (folder, *folders) {
-            SCOPED(free_pointer) char *path = concat(**folder ? *folder : ".", "/", end, NULL);
+            SCOPED(free_pointer) char *path = concat(*folder, "/", end, NULL);
             if (is_file(path, status))
                 return TAKE(path);
         }

@@ -264,7 +264,7 @@ def test_a_moved_and_changed_source(page):
     known_stores.change("mtgprof.db", "UPDATE module SET modified_ns = 1")
     os.mkdir("größe")
     pathlib.Path("größe/app.c").write_bytes(b"\xef\xbb\xbf\tfirst <b>\r\n" + "é".encode() * 500)
-    show(page, "export --source-path größe")
+    show(page, "export --source-path nowhere:größe")
     page.click("#by-function .choice", "main")
     lines = [row[1] for row in page.rows("source")]
     assert lines == ["app.cchanged since the build", "    first <b>", "é" * 120]
