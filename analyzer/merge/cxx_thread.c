@@ -12,6 +12,16 @@ static const struct function *callee_of(const struct profile *profile, const str
     return &profile->functions.items[profile->arcs.items[cost->arc].callee];
 }
 
+/* The library's own functions include its lambdas and inline helpers, such as __gthread_once. */
+static const struct function *first_of_the_users(const struct profile *profile,
+                                                 const struct costs *costs)
+{
+    VEC_FOREACH (cost, costs->arcs)
+        if (!matches(callee_of(profile, cost)->symbol, "_Z*(Z)?(N|NK|L)@(St|+([0-9])__|nw|dl)*"))
+            return callee_of(profile, cost);
+    return NULL;
+}
+
 uint32_t cxx_thread_function(const struct profile *profile, const struct costs *costs)
 {
     const struct function *launcher =
@@ -19,12 +29,7 @@ uint32_t cxx_thread_function(const struct profile *profile, const struct costs *
     if (!launcher ||
         !matches(launcher->symbol, "_ZNSt@(6thread11_State_impl|3__114__thread_proxy)*"))
         return NO_ID;
-    const struct function *first = launcher;
-    VEC_FOREACH (cost, costs->arcs) {
-        first = callee_of(profile, cost);
-        if (!matches(first->symbol, "_Z?(N|NK)St*"))
-            break;
-    }
+    const struct function *first = first_of_the_users(profile, costs) ?: launcher;
     /* Otherwise the first function of the user's is merely one that an inlined lambda calls. */
     bool was_given = strstr(launcher->name, "*)(") || strstr(first->name, "::operator()");
     return (was_given ? first : launcher) - profile->functions.items;

@@ -121,7 +121,7 @@ def test_a_std_thread_starts_in_the_function_it_was_given(level):
     *starts, last = (
         name for name, in rows("SELECT start_function FROM threads ORDER BY thread_id")
     )
-    assert starts == ["main", "plain(int)", "Server::serve()"] and "lambda" in last
+    assert starts == ["main", "plain(int)", "Server::serve()", "plain(int)"] and "lambda" in last
 
 
 def test_stripped_code_takes_no_name():

@@ -1,5 +1,6 @@
 // A std::thread for each kind of callable.
 #include "common.h"
+#include <future>
 #include <thread>
 
 COUNTED(step)
@@ -22,5 +23,6 @@ int main()
     Server server;
     std::thread(plain, 3).join();
     std::thread(&Server::serve, &server).join();
+    std::async(std::launch::async, plain, 2).get();
     std::thread([] { plain(1); }).join();
 }
