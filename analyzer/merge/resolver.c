@@ -15,7 +15,7 @@ struct resolved_place {
 struct resolved_call {
     uint32_t from;                       /* an index into `places` */
     uint32_t first_hidden, hidden_count; /* the functions between the two, outermost first */
-    struct place last_jump;              /* where the last of them left; address 0 if unknown */
+    struct place last_jump;              /* where the last of them left, or else its entry */
     struct counted_call counted;
     bool needs_scope;
 };
@@ -154,7 +154,7 @@ static void find_hidden(struct resolver *resolver, struct place from, struct pla
         uint32_t module = module_of(resolver, step->binary);
         VEC_PUSH(resolver->hidden,
                  resolve_function(resolver, (struct place){step->function->address, module}));
-        call->last_jump = (struct place){step->jump, module};
+        call->last_jump = (struct place){step->jump ?: step->function->address, module};
     }
 }
 
@@ -195,7 +195,7 @@ struct counted_call resolve_call(struct resolver *resolver, struct call_place fr
     if (arc.tail)
         arc.caller = resolver->hidden.items[call->first_hidden + call->hidden_count - 1];
     struct place place = arc.tail ? call->last_jump : from.place;
-    bool has_place = arc.tail ? place.address != 0 : origin->symbol != NULL;
+    bool has_place = arc.tail || origin->symbol;
     call->counted.arc = catalog_arc(resolver->catalog, arc);
     call->counted.site = has_place ? add_site(resolver, place, arc.caller, arc.callee) : NO_ID;
     return call->counted;

@@ -124,6 +124,15 @@ def test_a_std_thread_starts_in_the_function_it_was_given(level):
     assert starts == ["main", "plain(int)", "Server::serve()", "plain(int)"] and "lambda" in last
 
 
+def test_a_tail_call_from_an_unknown_jump_is_still_on_a_line():
+    build("two_jumps.c", "-fno-crossjumping")
+    record()
+    assert rows("SELECT caller, calls, tail FROM arcs WHERE callee = 'target'") == [
+        ("relay", 10, 1)
+    ]
+    assert value("SELECT sum(calls_made) FROM lines WHERE function = 'relay'") == 10
+
+
 def test_stripped_code_takes_no_name():
     build("libraries.c", build_libraries())
     sh("strip liblinked.so")
