@@ -157,7 +157,7 @@ void intake_deinit(struct intake *intake)
     VEC_FOREACH (module, intake->located)
         error_deinit(&module->problem);
     vec_deinit(&intake->located);
-    vec_deinit(&intake->stale);
+    vec_deinit(&intake->troubled);
     intern_deinit(&intake->classic_arc_keys);
     vec_deinit(&intake->classic_arcs);
 }

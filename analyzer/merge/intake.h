@@ -12,8 +12,8 @@
 
 #include <pthread.h>
 
-/* A dump that was left out because one of its binaries has been rebuilt. */
-struct stale_dump {
+/* A dump that names a missing binary, or a rebuilt one and so was left out. */
+struct troubled_dump {
     size_t input;
     uint32_t run, module;
 };
@@ -37,7 +37,7 @@ struct intake {
     struct roster roster;
     struct intern located_keys;
     VEC(struct located_module) located;
-    VEC(struct stale_dump) stale;
+    VEC(struct troubled_dump) troubled;
     struct classic *classic; /* for options->executable */
     uint32_t classic_module;
     struct intern classic_arc_keys;

@@ -54,13 +54,15 @@ static uint32_t enrol(struct dump_reading *reading)
         roster_run(&intake->roster, (struct run){dump->run, dump->started_ns, dump->command});
     VEC_FOREACH (module, dump->modules) {
         uint32_t id = locate(intake, module);
-        if (intake->located.items[id].is_stale) {
-            VEC_PUSH(intake->stale, {reading->input->index, run, id});
-            return NO_ID;
+        const struct located_module *located = &intake->located.items[id];
+        if (located->problem.message) {
+            VEC_PUSH(intake->troubled, {reading->input->index, run, id});
+            reading->input->missing_binaries++;
         }
-        reading->input->missing_binaries += intake->located.items[id].problem.message != NULL;
-        VEC_PUSH(reading->modules, intake->located.items[id].resolver_module);
-        VEC_PUSH(reading->scope, intake->located.items[id].resolver_module);
+        if (located->is_stale)
+            return NO_ID;
+        VEC_PUSH(reading->modules, located->resolver_module);
+        VEC_PUSH(reading->scope, located->resolver_module);
     }
     VEC_SORT(reading->scope, compare_ids);
     return roster_process(&intake->roster, (struct process){

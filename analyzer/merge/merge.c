@@ -7,14 +7,13 @@
 #include "analyzer/store/write.h"
 #include "formats/text.h"
 
-/* A stale dump matters only if its run is wanted, which --latest knows only at the end. */
-static bool check_stale(const struct intake *intake, uint32_t only_run, struct merge_result *result,
+static bool check_stale(const struct intake *intake, struct merge_result *result,
                         struct error *error)
 {
-    const struct stale_dump *first = NULL;
+    const struct troubled_dump *first = NULL;
     size_t count = 0;
-    VEC_FOREACH (dump, intake->stale) {
-        if (only_run != NO_ID && dump->run != only_run)
+    VEC_FOREACH (dump, intake->troubled) {
+        if (!intake->located.items[dump->module].is_stale)
             continue;
         count++;
         if (!first || dump->input < first->input)
@@ -42,11 +41,15 @@ static int compare_texts(const void *left, const void *right)
 static void warn_of_missing(const struct intake *intake, struct merge_result *result)
 {
     SCOPED(vec_deinit) path_vec warnings = {0};
-    VEC_FOREACH (module, intake->located)
-        if (module->problem.message && !module->is_stale)
+    SCOPED(free_pointer) bool *is_told = xcalloc(intake->located.count, sizeof *is_told);
+    VEC_FOREACH (dump, intake->troubled) {
+        const struct located_module *module = &intake->located.items[dump->module];
+        if (!module->is_stale && !is_told[dump->module])
             VEC_PUSH(warnings,
                      xasprintf("%s, so its rows are " UNKNOWN_FUNCTION "; %s",
                                module->problem.message, module->problem.cure ?: "restore it"));
+        is_told[dump->module] = true;
+    }
     VEC_SORT(warnings, compare_texts);
     VEC_FOREACH (warning, warnings)
         VEC_PUSH(result->warnings, *warning);
@@ -88,7 +91,9 @@ bool merge(const struct merge_options *options, struct merge_result *result, str
         return false;
     uint32_t newest = roster_newest_run(&intake.roster);
     uint32_t only_run = options->latest ? newest : NO_ID;
-    if (!check_stale(&intake, only_run, result, error))
+    /* A binary matters only if its run is wanted, which --latest could not know until now. */
+    VEC_KEEP_IF(intake.troubled, dump, only_run == NO_ID || dump->run == only_run);
+    if (!check_stale(&intake, result, error))
         return false;
     warn_of_missing(&intake, result);
     if (newest != NO_ID && options->observed_cpu_ns)

@@ -76,6 +76,13 @@ def test_a_missing_binary_gives_unknown_rows():
     assert rows("SELECT function, calls FROM flat WHERE calls") == [("spin", 7)]
 
 
+def test_the_latest_run_needs_no_binary_of_an_earlier_one():
+    earlier = Dump([Module("/gone")], [Thread(cpu_ns=10**9)], run=2, image=2, started_ns=10**18)
+    earlier.write("earlier.gmon")
+    assert "/gone" in mtgprof("merge .").stderr
+    assert "warning" not in mtgprof("merge --latest .").stderr
+
+
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_inputs_from_a_list(line_end):
     write_dump("größe 2.gmon", image=2)
