@@ -6,12 +6,17 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-enum { INSTRUCTION_BYTES = 4, MOST_PIECES = 64 };
+enum { INSTRUCTION_BYTES = 4, MOST_PIECES = 64, MIXER = 1000003 };
 
-/* Two files with equal bytes are two runs, while one file named twice is one. */
-static struct uid identify(const char *path, int64_t modified_ns, size_t size)
+/* Two files with equal bytes are two runs, while one file named twice is one. Nodes of a cluster
+ * can give different files one path, size and time, so what they counted is mixed in. */
+static struct uid identify(const char *path, int64_t modified_ns, const struct input *input)
 {
-    uint64_t words[] = {hash_bytes(path, strlen(path)) + size, modified_ns};
+    uint64_t words[] = {hash_bytes(path, strlen(path)) + input->bytes.count, modified_ns};
+    VEC_FOREACH (arc, input->gmon.arcs)
+        words[0] = words[0] * MIXER + arc->count;
+    VEC_FOREACH (cost, input->costs.functions)
+        words[0] += cost->samples; /* only their sum is the same under any symbol table */
     struct uid uid;
     memcpy(&uid, words, sizeof uid);
     return uid;
@@ -34,7 +39,7 @@ static struct thread enrol(struct intake *intake, const struct input *input)
     SCOPED(free_pointer) char *path = lrealpath(input->path);
     const char *name = lbasename(input->path);
     struct process process = {
-        .uid = identify(path, modified_ns, input->bytes.count),
+        .uid = identify(path, modified_ns, input),
         .pid = pid_in_name(name),
         .rank = NO_RANK,
         .command = path,

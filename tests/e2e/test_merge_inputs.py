@@ -165,3 +165,14 @@ def test_a_wide_bin_is_shared_among_its_lines():
         and len(seconds) >= 4
         and max(seconds) < 0.5
     )
+
+
+def test_classic_files_of_one_path_and_time_are_told_apart():
+    ping = functions("app")["ping"]
+    for samples in (100, 300):
+        histogram = Histogram(ping.start & ~1, ping.stop & ~1, 1, {ping.start: samples})
+        pathlib.Path("gmon.out").write_bytes(tagged(Target(), [histogram]))
+        os.utime("gmon.out", (10**9, 10**9))
+        mtgprof(f"merge --exe app -o {samples}.db gmon.out")
+    mtgprof("merge --exe app 100.db 300.db gmon.out")
+    assert flat("samples", "*") == 400
