@@ -6,27 +6,31 @@
 #include <inttypes.h>
 #include <libgen.h>
 #include <sys/file.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define TEMPORARY_MARK ".unfinished-"
+
+enum { LARGEST_FILE = 1 << 30 };
 
 static bool read_to_end(int descriptor, byte_vec *bytes)
 {
     struct stat status;
     size_t expected = !fstat(descriptor, &status) && S_ISREG(status.st_mode) ? status.st_size : 0;
     bytes->count = 0;
-    VEC_RESERVE(*bytes, expected + 2);
-    for (;;) {
-        VEC_RESERVE(*bytes, bytes->count + 2);
-        ssize_t got = TEMP_FAILURE_RETRY(
-            read(descriptor, bytes->items + bytes->count, bytes->capacity - bytes->count - 1));
+    while (MAX(expected, bytes->count) <= LARGEST_FILE) {
+        VEC_RESERVE(*bytes, MAX(expected, bytes->count) + 2);
+        size_t room = MIN(bytes->capacity - 1, LARGEST_FILE + 1) - bytes->count;
+        ssize_t got = TEMP_FAILURE_RETRY(read(descriptor, bytes->items + bytes->count, room));
         if (got <= 0) {
             bytes->items[bytes->count] = 0;
             return got == 0;
         }
         bytes->count += got;
     }
+    errno = EFBIG;
+    return false;
 }
 
 bool file_read(const char *path, byte_vec *bytes, struct error *error)
@@ -34,8 +38,10 @@ bool file_read(const char *path, byte_vec *bytes, struct error *error)
     int descriptor = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
     bool done = descriptor >= 0 && read_to_end(descriptor, bytes);
     if (!done) {
+        const char *cure = errno == EFBIG ? "check the name: only a dump or a store may pass 1 GiB"
+                                          : "check the file's name and permissions";
         error_set_errno(error, "%s: cannot read", path);
-        error_set_cure(error, "check the file's name and permissions");
+        error_set_cure(error, "%s", cure);
     }
     if (descriptor >= 0)
         close(descriptor);

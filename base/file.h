@@ -8,7 +8,7 @@ typedef VEC(unsigned char) byte_vec;
 
 /* Replaces the vector's content with the file's; "-" is standard input. A zero byte follows the
  * last one, so text can be used as a string. Reusing one vector for many files saves page faults.
- */
+ * More than 1 GiB is refused. */
 bool file_read(const char *path, byte_vec *bytes, struct error *error);
 
 /* A text file as a string inside `bytes`, without byte order mark and with LF for every line end.

@@ -36,6 +36,7 @@ def old_store(scratch_folder):
         ("touch bad", "empty"),
         ("mkdir bad", "holds no"),
         ("cp app bad", "not a dump"),
+        ("truncate -s 100G bad", "1 GiB"),
         ("head -c 150 good.gmon >bad", "150"),
         ("head -c 5000 mtgprof.db >bad", "cut short"),
         ("./app && mv gmon.out bad", "--exe"),
