@@ -113,8 +113,13 @@ static FILE *open_temporary(struct output *output)
     remove_abandoned(output->target);
     output->temporary = xasprintf("%s" TEMPORARY_MARK "%" PRIx64, output->target, random);
     FILE *stream = fopen(output->temporary, "wxe");
-    if (stream)
-        flock(fileno(stream), LOCK_EX);
+    if (!stream)
+        return NULL;
+    flock(fileno(stream), LOCK_EX);
+    /* A file that was made private stays so. SQLite opens the new one again, to write. */
+    struct stat old;
+    if (!stat(output->target, &old))
+        fchmod(fileno(stream), (old.st_mode & ACCESSPERMS) | S_IRUSR | S_IWUSR);
     return stream;
 }
 

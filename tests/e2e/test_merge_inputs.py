@@ -101,6 +101,12 @@ def test_the_old_store_is_kept(old_store):
     assert pathlib.Path("mtgprof.db.old").read_bytes() == old_store
 
 
+def test_a_private_store_stays_private():
+    STORE.chmod(0o600)
+    mtgprof("merge good.gmon")
+    assert STORE.stat().st_mode & 0o777 == 0o600
+
+
 @pytest.mark.parametrize("name", ["mtgprof.db", "mtgprof.db.old"])
 def test_other_files_are_never_replaced(name):
     pathlib.Path(name).write_text("notes")
