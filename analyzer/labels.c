@@ -205,6 +205,18 @@ void labels_init(struct labels *labels, const struct profile *profile, size_t wi
     vec_deinit(&labeller.buffer);
 }
 
+void labels_place_unknown(struct labels *labels, const struct profile *profile)
+{
+    for (uint32_t id = 0; id < profile->functions.count; id++) {
+        const char *module = profile->modules.items[profile->functions.items[id].module].name;
+        if (strcmp(labels->of.items[id].text, UNKNOWN_FUNCTION) != 0 ||
+            !strcmp(module, UNKNOWN_FUNCTION))
+            continue;
+        SCOPED(free_pointer) char *text = xasprintf(UNKNOWN_FUNCTION " (%s)", module);
+        labels->of.items[id].text = arena_string(&labels->strings, text);
+    }
+}
+
 void labels_deinit(struct labels *labels)
 {
     vec_deinit(&labels->of);

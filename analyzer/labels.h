@@ -20,4 +20,6 @@ struct labels {
 
 /* `width` is the length past which a longer form of a name is no help; 0 keeps names whole. */
 void labels_init(struct labels *labels, const struct profile *profile, size_t width);
+/* Names the module of [unknown] even where only one module has such code. */
+void labels_place_unknown(struct labels *labels, const struct profile *profile);
 void labels_deinit(struct labels *labels);

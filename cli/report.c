@@ -174,6 +174,7 @@ static bool run(const struct report_options *options, struct error *error)
     if (options->display.format != TABLE_TEXT)
         return print_data_report(&report, error);
     labels_init(&report.labels, report.profile, display_label_width(report.display));
+    labels_place_unknown(&report.labels, report.profile);
     return print_text_report(&report, error);
 }
 

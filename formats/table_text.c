@@ -100,7 +100,7 @@ static const char *cut_distinctly(struct cuts *cuts, const char *text, size_t wi
     for (unsigned number = 0; original == cuts->result_of.count; number = original + 1) {
         SCOPED(free_pointer)
         char *result = number ? xasprintf("%s ~%u", text, number) : xstrdup(text);
-        text_cut_middle(result, width);
+        text_cut_name(result, width);
         uint32_t count = intern_count(&cuts->results);
         uint32_t id = intern_add_string(&cuts->results, result);
         if (id == count || number)

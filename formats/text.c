@@ -5,6 +5,7 @@
 #include <locale.h>
 #include <pthread.h>
 #include <stdint.h>
+#include <sys/param.h>
 #include <wchar.h>
 
 enum { LAST_CHARACTER = 0x10ffff };
@@ -120,6 +121,20 @@ static void cut(char *text, size_t width, size_t tail)
 void text_cut_middle(char *text, size_t width)
 {
     cut(text, width, (width - 2) * 2 / 3); /* names and paths say most at their ends */
+}
+
+void text_cut_name(char *text, size_t width)
+{
+    char *name = text + strspn(text, " ");
+    const char *scopes_end = name + strcspn(name, "<( ");
+    size_t dots = sizeof ellipsis - 1, room = width - MIN(width, name - text + dots);
+    const char *rest = name;
+    for (const char *next;
+         (next = strstr(rest, "::")) && next < scopes_end && text_width(rest) > room;)
+        rest = next + strlen("::");
+    if (rest > name && text_width(text) > width)
+        memmove(mempcpy(name, ellipsis, dots), rest, strlen(rest) + 1);
+    text_cut_middle(text, width);
 }
 
 void text_cut_end(char *text, size_t width)

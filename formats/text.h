@@ -24,6 +24,8 @@ size_t text_width(const char *text);
 void text_cut_middle(char *text, size_t width);
 /* The same for its end. */
 void text_cut_end(char *text, size_t width);
+/* The same for a function's name, which loses its outer namespaces and classes first. */
+void text_cut_name(char *text, size_t width);
 
 /* A noun's ending, such as "s", unless there is exactly one. */
 static inline const char *plural(uint64_t count, const char *ending)

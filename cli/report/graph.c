@@ -260,5 +260,5 @@ void print_graph(const struct report *report, const struct part *part)
     VEC_FOREACH (node, view.blocks)
         add_block(&view, &view.nodes.items[*node]);
     table_write(&view.table);
-    print_left_out(report, left_out, "functions");
+    print_left_out(report, left_out);
 }

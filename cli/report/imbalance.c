@@ -80,5 +80,5 @@ void print_imbalance(const struct report *report)
     for (size_t i = 0; i < shown; i++)
         add_spread(&table, report, &spreads->items[i]);
     table_write(&table);
-    print_left_out(report, spreads->count - shown, "functions");
+    print_left_out(report, spreads->count - shown);
 }

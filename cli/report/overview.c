@@ -89,9 +89,9 @@ static void print_selection(const struct report *report)
     VEC_FOREACH (thread, report->profile->threads)
         whole_ns += thread->cpu_ns;
     if (*options)
-        display_line(report->display, COLOR_CYAN, "Selected by %s: %.3f s, %.1f%% of all CPU time",
-                     options, SECONDS(summary->selected_ns),
-                     percent_of(summary->selected_ns, whole_ns));
+        display_line(report->display, COLOR_CYAN,
+                     "Selected by %s: %.3f s of self time, %.1f%% of all", options,
+                     SECONDS(summary->selected_ns), percent_of(summary->selected_ns, whole_ns));
 }
 
 static void print_pg_hint(const struct report *report)

@@ -90,7 +90,7 @@ const char *report_thread_label(const struct report *report, const struct thread
 /* A line about a loss. The caller frees it. */
 char *describe_loss(const struct loss_sum *loss);
 /* Says under a table that `count` rows are not shown, unless that is none. */
-void print_left_out(const struct report *report, size_t count, const char *what);
+void print_left_out(const struct report *report, size_t count);
 
 /* How many rows to show when one more line sums the rest; it never stands for a single row. */
 static inline size_t shown_before_rest(size_t count, size_t limit)

@@ -5,10 +5,10 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-void print_left_out(const struct report *report, size_t count, const char *what)
+void print_left_out(const struct report *report, size_t count)
 {
     if (count)
-        display_line(report->display, COLOR_DIM, "(%zu more %s; --limit 0 shows all)", count, what);
+        display_line(report->display, COLOR_DIM, "(%zu more; --limit 0 shows all)", count);
 }
 
 static void add_per_call(struct table *table, int64_t ns, uint64_t calls)
@@ -52,7 +52,7 @@ void print_flat(const struct report *report, const struct part *part)
     for (size_t i = 0; i < shown; i++)
         add_flat_row(&table, report, part, &part->rows[i]);
     table_write(&table);
-    print_left_out(report, part->row_count - shown, "functions");
+    print_left_out(report, part->row_count - shown);
 }
 
 static void write_process(FILE *stream, const struct process *process, const char *word)
@@ -148,7 +148,7 @@ bool print_text_report(const struct report *report, struct error *error)
         return false;
     if (left_out)
         putchar('\n');
-    print_left_out(report, left_out, options->per_thread ? "threads" : "processes");
+    print_left_out(report, left_out);
     if (options->sections & SECTION_IMBALANCE)
         print_imbalance(report);
     return true;

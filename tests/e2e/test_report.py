@@ -186,7 +186,7 @@ def test_terminal_fits_and_keeps_names_apart(width):
         assert max(map(columns, on_terminal(f"report {options}", width).splitlines())) <= width
     flat = on_terminal("report --flat", width)
     assert "名前::sort\n" in flat
-    assert len(set(re.findall(r"  (\S*::run.*)", flat))) == 2
+    assert len(set(re.findall(r"  (\.\.\S*run.*)", flat))) == 2
     assert f"{long}One::{long}run(int)" in report("--flat")
 
 
@@ -236,3 +236,13 @@ def test_classic_times_are_called_estimated():
 )
 def test_wrong_usage(arguments, message):
     assert message in mtgprof(f"report {arguments}", status=2).stderr
+
+
+def test_a_cut_name_loses_its_namespaces_first():
+    rename("function", solve="storage_engine::detail::SkipList::FindGreaterOrEqual(char const*)")
+    assert " ..SkipList::FindGreaterOrEqual\n" in on_terminal("report --flat", 90)
+
+
+def test_unknown_code_names_its_module_in_the_graph():
+    rename("function", zip="[unknown]")
+    assert "[unknown] (libplain.so)" in report("--graph")
