@@ -158,9 +158,10 @@ static bool run(const struct query_options *options, struct error *error)
     }
     if (!script.sql)
         return false;
-    /* An answer is never cut to fit: the user chose its columns. */
+    /* Where the user chose the columns, none is cut to fit. */
     struct display display = options->display;
-    display.width = 0;
+    if (!options->named)
+        display.width = 0;
     SCOPED(store_close_scoped) struct store *store = selectors_open(&options->selectors, 0, error);
     return store && store_query(store, &script, &display, error);
 }

@@ -8,7 +8,7 @@ import re
 import shlex
 
 import pytest
-from known_store import MANY_CALLS, as_csv, as_json, edit
+from known_store import MANY_CALLS, as_csv, as_json, edit, on_terminal, rename
 from support import MTGPROF, ROOT, mtgprof, rows, sh
 
 pytestmark = pytest.mark.usefixtures("known_store")
@@ -188,3 +188,9 @@ def test_filters_seek_in_a_large_store(view, column):
     (step,) = [row[3] for row in plan if re.match(r"\w+ c\b", row[3])]
     assert re.search(r"\(thread_id=\?" + (r"\)" if column == "thread_id" else " AND "), step)
     assert not [row for row in plan if re.match(r"SCAN [afgs]\b", row[3])]
+
+
+def test_only_named_queries_are_cut_to_fit_a_terminal():
+    rename("function", solve="x" * 300)
+    assert max(map(len, on_terminal("query hottest").splitlines())) == 80
+    assert "x" * 300 in on_terminal("query 'SELECT function FROM flat'")
