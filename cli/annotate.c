@@ -126,7 +126,26 @@ static const struct function *function_of(const struct profile *profile,
     return &profile->functions.items[subject->cost->function];
 }
 
-static void print_subject(struct listing *listing, const struct subject *subject)
+/* The definition is shown even if all costs fell on inlined code, or none on any line. */
+static void print_lines(struct listing *listing, struct subject *subject)
+{
+    const struct function *function = function_of(listing->profile, subject);
+    struct site definition = {subject->cost->function, function->file, function->line, NO_ID};
+    struct site_cost nothing = {0};
+    if (subject->named && function->file != NO_ID && function->line)
+        VEC_PUSH(subject->spots, {&definition, &nothing});
+    if (!subject->spots.count) {
+        display_line(listing->display, COLOR_DIM, "It has no line information.");
+        return;
+    }
+    int64_t self_ns = subject->cost->self_ns;
+    listing_print(listing, subject->spots.items, subject->spots.count, self_ns);
+    if (subject->named && self_ns - subject->spots_ns >= 1000000)
+        display_line(listing->display, COLOR_DIM, "%.3f s of its time has no line.",
+                     SECONDS(self_ns - subject->spots_ns));
+}
+
+static void print_heading(const struct listing *listing, const struct subject *subject)
 {
     const struct function_cost *cost = subject->cost;
     const struct function *function = function_of(listing->profile, subject);
@@ -138,16 +157,6 @@ static void print_subject(struct listing *listing, const struct subject *subject
                  listing->labels->of.items[cost->function].beside_module,
                  listing->profile->modules.items[function->module].name, SECONDS(cost->self_ns),
                  SECONDS(cost->total_ns), cost->estimated ? " (estimated)" : "", calls);
-    if (subject->spots.count)
-        listing_print(listing, subject->spots.items, subject->spots.count, cost->self_ns);
-    else if (function->file == NO_ID)
-        display_line(listing->display, COLOR_DIM, "It has no line information.");
-    else
-        display_line(listing->display, COLOR_DIM, "No time or call fell on its lines (%s:%u).",
-                     listing->profile->files.items[function->file].path, function->line);
-    if (subject->named && subject->spots.count && cost->self_ns - subject->spots_ns >= 1000000)
-        display_line(listing->display, COLOR_DIM, "%.3f s of its time has no line.",
-                     SECONDS(cost->self_ns - subject->spots_ns));
 }
 
 static bool check_subjects(const struct annotation *annotation, struct error *error)
@@ -163,8 +172,10 @@ static bool check_subjects(const struct annotation *annotation, struct error *er
             return true;
     const struct function *function = function_of(profile, annotation->subjects.items);
     error_set(error, "%s: %s has no line information", path, function->name);
-    return error_set_cure(error, "build %s with -g, or install its debug file, and record again",
-                          profile->modules.items[function->module].name);
+    return error_set_cure(
+        error,
+        "build %s with -g, or name the folder of its debug file with 'mtgprof merge --search-path'",
+        profile->modules.items[function->module].name);
 }
 
 static bool load(struct annotation *annotation, const struct annotate_options *options,
@@ -198,7 +209,8 @@ static bool run(const struct annotate_options *options, struct error *error)
     VEC_FOREACH (subject, annotation.subjects) {
         if (subject != annotation.subjects.items)
             putchar('\n');
-        print_subject(&listing, subject);
+        print_heading(&listing, subject);
+        print_lines(&listing, subject);
     }
     return true;
 }

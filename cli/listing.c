@@ -156,10 +156,8 @@ static void add_lines(struct printer *printer, const struct passage *passage, ui
     const struct spot *end = passage->spots + passage->count;
     for (const struct spot *spot = passage->spots; spot < end;) {
         uint64_t line = spot->site->line, first = line - MIN(line, context);
-        if (defined_at && defined_at <= line) {
-            add_context(printer, defined_at, MIN(defined_at + context, line));
+        if (defined_at <= line)
             first = MAX(first, defined_at);
-        }
         add_context(printer, first, line);
         spot = add_busy_line(printer, spot, end);
         uint64_t after = end_of_context(printer->source, line, context);

@@ -67,6 +67,12 @@ def test_inlined_code_has_its_own_name(name):
     assert any("BURN" in line for line in lines) == (name == "outer")
 
 
+def test_a_function_without_costs_on_its_own_lines_is_still_shown():
+    edit("DELETE FROM site_total WHERE site_id IN (SELECT id FROM site WHERE inlined IS NULL)")
+    lines = annotate("outer")
+    assert line_with("void outer(void)", lines) < line_with("inlined helper", lines)
+
+
 def test_a_moved_tree():
     os.rename("tree", "déplacé")
     result = mtgprof("annotate outer")
