@@ -4,7 +4,8 @@
 #include <stdarg.h>
 
 /* Formats before it frees, so that the old text can be an argument of the new. */
-static void replace_text(char **text, const char *format, va_list arguments)
+__attribute__((format(printf, 2, 0))) static void replace_text(char **text, const char *format,
+                                                               va_list arguments)
 {
     char *old = *text;
     *text = xvasprintf(format, arguments);
