@@ -5,7 +5,6 @@
 #include <locale.h>
 #include <pthread.h>
 #include <stdint.h>
-#include <sys/param.h>
 #include <wchar.h>
 
 enum { LAST_CHARACTER = 0x10ffff };
@@ -125,16 +124,14 @@ void text_cut_middle(char *text, size_t width)
 
 void text_cut_name(char *text, size_t width)
 {
-    char *name = text + strspn(text, " ");
-    const char *scopes_end = name + strcspn(name, "<( ");
-    size_t dots = sizeof ellipsis - 1, room = width - MIN(width, name - text + dots);
-    const char *rest = name;
-    for (const char *next;
-         (next = strstr(rest, "::")) && next < scopes_end && text_width(rest) > room;)
-        rest = next + strlen("::");
-    if (rest > name && text_width(text) > width)
-        memmove(mempcpy(name, ellipsis, dots), rest, strlen(rest) + 1);
-    text_cut_middle(text, width);
+    size_t indent = strspn(text, " "), dots = sizeof ellipsis - 1;
+    const char *name = text + indent, *own = name, *scopes_end = name + strcspn(name, "<( ");
+    for (const char *next; (next = strstr(own, "::")) && next < scopes_end;)
+        own = next + strlen("::");
+    if (own > name && indent + dots + text_width(own) <= width)
+        cut(text, width, width - indent - dots);
+    else
+        text_cut_middle(text, width);
 }
 
 void text_cut_end(char *text, size_t width)

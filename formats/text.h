@@ -24,7 +24,7 @@ size_t text_width(const char *text);
 void text_cut_middle(char *text, size_t width);
 /* The same for its end. */
 void text_cut_end(char *text, size_t width);
-/* The same for a function's name, which loses its outer namespaces and classes first. */
+/* The same for a function's name, whose namespaces go first if that is enough. */
 void text_cut_name(char *text, size_t width);
 
 /* A noun's ending, such as "s", unless there is exactly one. */

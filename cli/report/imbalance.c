@@ -71,8 +71,9 @@ void print_imbalance(const struct report *report)
     SCOPED(table_deinit) struct table table = {report->display};
     table_columns(&table, "least s", "mean s", "most s", "most/mean", NULL);
     table_optional(&table);
-    table_columns(&table, ranks ? "ranks" : "threads", ranks ? "most in rank" : "most in",
-                  ranks ? "host" : "tid", NULL);
+    table_column(&table, ranks ? "ranks" : "threads");
+    table_optional(&table);
+    table_columns(&table, ranks ? "most in rank" : "most in", ranks ? "host" : "tid", NULL);
     if (ranks)
         table_optional(&table);
     table_column(&table, "function");

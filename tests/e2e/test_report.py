@@ -240,7 +240,7 @@ def test_wrong_usage(arguments, message):
 
 def test_a_cut_name_loses_its_namespaces_first():
     rename("function", solve="storage_engine::detail::SkipList::FindGreaterOrEqual(char const*)")
-    assert " ..SkipList::FindGreaterOrEqual\n" in on_terminal("report --flat", 90)
+    assert re.search(r" \.\.\S*SkipList::FindGreaterOrEqual\n", on_terminal("report --flat", 90))
 
 
 def test_unknown_code_names_its_module_in_the_graph():
