@@ -222,3 +222,29 @@ void labels_deinit(struct labels *labels)
     vec_deinit(&labels->of);
     arena_deinit(&labels->strings);
 }
+
+void short_names_add(struct short_names *names, const char *name)
+{
+    uint32_t id = intern_add_string(&names->names, name);
+    if (id == names->profile.functions.count)
+        VEC_PUSH(names->profile.functions, {intern_key(&names->names, id), .file = NO_ID});
+}
+
+void short_names_finish(struct short_names *names, size_t width)
+{
+    VEC_PUSH(names->profile.modules, {""});
+    labels_init(&names->labels, &names->profile, width);
+}
+
+const char *short_name(const struct short_names *names, const char *text)
+{
+    uint32_t id = intern_find(&names->names, text, strlen(text) + 1);
+    return id == NO_ID ? text : names->labels.of.items[id].text;
+}
+
+void short_names_deinit(struct short_names *names)
+{
+    labels_deinit(&names->labels);
+    profile_deinit(&names->profile);
+    intern_deinit(&names->names);
+}

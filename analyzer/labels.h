@@ -23,3 +23,17 @@ void labels_init(struct labels *labels, const struct profile *profile, size_t wi
 /* Names the module of [unknown] even where only one module has such code. */
 void labels_place_unknown(struct labels *labels, const struct profile *profile);
 void labels_deinit(struct labels *labels);
+
+/* Short forms of names, for tables that tell namesakes apart themselves. Starts as {0}. */
+struct short_names {
+    struct intern names;
+    struct profile profile; /* a function for each distinct name */
+    struct labels labels;
+};
+
+/* Add all names, then finish. */
+void short_names_add(struct short_names *names, const char *name);
+void short_names_finish(struct short_names *names, size_t width);
+/* Text that was not added comes back as it is. */
+const char *short_name(const struct short_names *names, const char *text);
+void short_names_deinit(struct short_names *names);

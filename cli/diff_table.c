@@ -116,30 +116,6 @@ static void add_text_numbers(struct table *table, const struct diff_row *row, bo
     table_text(table, by_total ? diff_presence(row) : note_on(row, is_regression));
 }
 
-/* The rows' distinct names, shortened for the display. Rows tell namesakes apart themselves. */
-struct short_names {
-    struct intern names;
-    struct profile profile;
-    struct labels labels;
-};
-
-static void short_names_init(struct short_names *names, const row_vec *rows,
-                             const struct display *display)
-{
-    VEC_PUSH(names->profile.modules, {rows->items[0]->module});
-    VEC_FOREACH (row, *rows)
-        if (intern_add_string(&names->names, (*row)->name) == names->profile.functions.count)
-            VEC_PUSH(names->profile.functions, {(*row)->name, .file = NO_ID});
-    labels_init(&names->labels, &names->profile, display_label_width(display));
-}
-
-static void short_names_deinit(struct short_names *names)
-{
-    labels_deinit(&names->labels);
-    profile_deinit(&names->profile);
-    intern_deinit(&names->names);
-}
-
 static bool spans_modules(const row_vec *rows)
 {
     VEC_FOREACH (row, *rows)
@@ -152,7 +128,9 @@ static void fill_text_table(struct table *table, const struct diff *diff,
                             const struct diff_view *view, const row_vec *rows)
 {
     SCOPED(short_names_deinit) struct short_names names = {0};
-    short_names_init(&names, rows, table->display);
+    VEC_FOREACH (row, *rows)
+        short_names_add(&names, (*row)->name);
+    short_names_finish(&names, display_label_width(table->display));
     bool by_total = view->sort == DIFF_BY_TOTAL;
     bool shows_module = !table->display->width || spans_modules(rows);
     table_columns(table, by_total ? "old total" : "old self", by_total ? "new total" : "new self",
@@ -165,8 +143,7 @@ static void fill_text_table(struct table *table, const struct diff *diff,
         add_text_numbers(table, row, by_total, failed(diff, view, row));
         if (shows_module)
             table_text(table, row->module);
-        uint32_t name = intern_add_string(&names.names, row->name);
-        SCOPED(free_pointer) char *label = label_of(row, names.labels.of.items[name].text);
+        SCOPED(free_pointer) char *label = label_of(row, short_name(&names, row->name));
         table_text(table, label);
     }
 }

@@ -1,5 +1,6 @@
 #include "analyzer/store/query.h"
 
+#include "analyzer/labels.h"
 #include "analyzer/selection.h"
 #include "analyzer/store/database.h"
 #include "analyzer/store/views.h"
@@ -13,6 +14,7 @@ struct session {
     const struct script *script;
     const struct display *display;
     struct error *error;
+    const struct short_names *names;
     const char *position; /* the start of the statement in hand */
     unsigned totals_read;
     size_t tables, most_parameters;
@@ -179,7 +181,8 @@ static void add_blob(struct table *table, sqlite3_stmt *statement, int column)
     table_text(table, hex);
 }
 
-static void add_value(struct table *table, sqlite3_stmt *statement, int column)
+static void add_value(struct table *table, const struct short_names *names, sqlite3_stmt *statement,
+                      int column)
 {
     switch (sqlite3_column_type(statement, column)) {
     case SQLITE_INTEGER:
@@ -191,8 +194,11 @@ static void add_value(struct table *table, sqlite3_stmt *statement, int column)
     case SQLITE_BLOB:
         add_blob(table, statement, column);
         break;
+    case SQLITE_TEXT:
+        table_text(table, short_name(names, (const char *)sqlite3_column_text(statement, column)));
+        break;
     default:
-        table_text(table, (const char *)sqlite3_column_text(statement, column));
+        table_null(table);
     }
 }
 
@@ -210,7 +216,7 @@ static bool write_rows(struct session *session, sqlite3_stmt *statement)
     name_columns(&table, statement);
     for (; status == SQLITE_ROW; status = sqlite3_step(statement))
         for (int column = 0; column < columns; column++)
-            add_value(&table, statement, column);
+            add_value(&table, session->names, statement, column);
     if (status != SQLITE_DONE)
         return sql_failed(session);
     table_write(&table);
@@ -246,7 +252,13 @@ static bool run_statements(struct session *session)
 bool store_query(struct store *store, const struct script *script, const struct display *display,
                  struct error *error)
 {
-    struct session session = {store, script, display, error};
+    SCOPED(short_names_deinit) struct short_names names = {0};
+    if (display->width && display->format == TABLE_TEXT) {
+        VEC_FOREACH (function, store->profile.functions)
+            short_names_add(&names, function->name);
+        short_names_finish(&names, display->width / 2);
+    }
+    struct session session = {store, script, display, error, &names};
     if (!views_create(store, error))
         return false;
     sqlite3_create_function(store->database, "is_function", 2, SQLITE_UTF8 | SQLITE_DIRECTONLY,
