@@ -79,6 +79,9 @@ static void fit_columns(struct table *table, size_t width)
 {
     for (size_t i = table->columns.count; i-- && whole_width(table, COMFORTABLE_CUT) > width;)
         table->columns.items[i].hidden = table->columns.items[i].optional;
+    /* Rows that wrap anyway may as well stay legible. */
+    if (whole_width(table, NARROWEST_CUT) > width)
+        width = whole_width(table, COMFORTABLE_CUT);
     VEC_FOREACH (column, table->columns)
         if (column->has_text)
             column->width = MIN(column->width, width);

@@ -192,6 +192,7 @@ def test_filters_seek_in_a_large_store(view, column):
 
 def test_only_named_queries_are_cut_to_fit_a_terminal():
     rename("function", solve="x" * 300, parse="Lexer::parse(char const*)")
+    assert "x" * 12 in on_terminal("query imbalance")
     assert " Lexer::parse " in on_terminal("query hottest")
     assert max(map(len, on_terminal("query hottest").splitlines())) == 80
     assert "x" * 300 in on_terminal("query 'SELECT function FROM flat'")
