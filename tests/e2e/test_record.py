@@ -140,6 +140,20 @@ def test_an_interrupted_command_is_still_merged():
     assert os.listdir() == ["mtgprof.db"]
 
 
+def test_a_stuck_merge_can_be_abandoned():
+    """The merge waits for ever on a pipe among the dumps."""
+    words = [*shlex.split(MTGPROF), "record", "sh", "-c", 'mkfifo "$MTGPROF_DIR/x.gmon"; >ready']
+    with subprocess.Popen(words, text=True, stderr=subprocess.PIPE) as child:
+        wait_for("ready")
+        deadline = time.monotonic() + 60
+        while child.poll() is None and time.monotonic() < deadline:
+            time.sleep(0.1)
+            child.terminate()
+        child.kill()
+        assert child.wait() == 143 and "the dumps are kept" in child.stderr.read()
+    assert glob.glob("mtgprof.db.dumps-*") and not os.path.exists("mtgprof.db")
+
+
 def test_a_daemon_keeps_its_dumps():
     build(PATIENT)
     result = mtgprof("record -o 'my store.db' -- ./app log")
