@@ -52,6 +52,9 @@ struct classic_site {
  * time may call it. */
 struct classic_site classic_find_site(struct classic *classic, struct gmon_arc arc);
 
+/* Whether a call that is counted may end within the range, which starts at an instruction. */
+bool classic_may_call(struct classic *classic, struct code_range range);
+
 /* Writes the sum of files that classic_read accepted, as gmon_write does. Histograms that differ in
  * rate, range or bin width are first shared out among the binary's functions. */
 bool classic_write_sum(const struct classic *classic, struct gmon_sum *sum, enum gmon_kind kind,

@@ -185,3 +185,13 @@ struct classic_site classic_find_site(struct classic *classic, struct gmon_arc a
         return (struct classic_site){call->address, call->end};
     return (struct classic_site){nearest_code(classic, arc.from, window)};
 }
+
+bool classic_may_call(struct classic *classic, struct code_range range)
+{
+    classic->candidates.count = 0;
+    binary_branches(classic->binary, range, &classic->candidates);
+    VEC_FOREACH (branch, classic->candidates)
+        if (branch->is_call && fit_of(classic, branch, NULL) != FIT_NONE)
+            return true;
+    return false;
+}

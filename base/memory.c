@@ -1,5 +1,11 @@
 #include "base/memory.h"
 
+#include <limits.h>
+#include <malloc.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 /* From libiberty's objalloc.h, which Fedora does not install. */
 struct objalloc *objalloc_create(void);
 void *_objalloc_alloc(struct objalloc *pool, unsigned long size);
@@ -44,4 +50,15 @@ void arena_deinit(struct arena *arena)
     if (arena->pool)
         objalloc_free(arena->pool);
     arena->pool = NULL;
+}
+
+void heap_favor_speed(void)
+{
+    enum { ROOM = 128 << 20 };
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, INT_MAX);
+    char *room = malloc(ROOM);
+    if (room)
+        madvise(room - (uintptr_t)room % getpagesize(), ROOM, MADV_HUGEPAGE);
+    free(room);
 }

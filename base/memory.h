@@ -56,3 +56,7 @@ void *arena_copy(struct arena *arena, const void *bytes, size_t size);
 /* Null stays null. */
 const char *arena_string(struct arena *arena, const char *text);
 void arena_deinit(struct arena *arena);
+
+/* For a short command, where page faults would take a third of the time: makes malloc keep what is
+ * freed, and take huge pages where the kernel has them. Call it before any thread starts. */
+void heap_favor_speed(void);

@@ -66,14 +66,16 @@ void attribute_samples(struct gprof_job *job)
 }
 
 /* Whether every call that may have been recorded as `from`, which lies in that range, is in one
- * function. Most are, and then no code has to be decoded. */
+ * function. Most are, and then no function has to be decoded whole. */
 static bool has_sure_caller(const struct gprof_job *job, size_t at, uint64_t from)
 {
     enum { WIDEST_ROUNDING = 16 };
     const struct code_map *map = &job->map;
     uint32_t function = map->functions.items[at];
     while (++at < map->ranges.count && map->ranges.items[at].start - from < WIDEST_ROUNDING)
-        if (map->functions.items[at] != function)
+        if (map->functions.items[at] != function &&
+            classic_may_call(job->classic, (struct code_range){map->ranges.items[at].start,
+                                                               from + WIDEST_ROUNDING}))
             return false;
     return from > job->tables->entries.items[function].address;
 }

@@ -1,6 +1,7 @@
 /* Makes an entry for each function, or under -l for each run of a source line, and the map from
  * code to entries. */
 #include "analyzer/gprof/job.h"
+#include "analyzer/symbols/by_address.h"
 #include "analyzer/symbols/symbol_table.h"
 
 #include <sys/param.h>
@@ -114,8 +115,8 @@ void make_entries(struct gprof_job *job)
 
 size_t map_find(const struct code_map *map, uint64_t address)
 {
-    size_t at = first_range_past(map->ranges.items, map->ranges.count, 0, address);
-    return at < map->ranges.count && map->ranges.items[at].start <= address ? at : NO_ID;
+    size_t count = COUNT_UP_TO(map->ranges, address);
+    return count && address < map->ranges.items[count - 1].end ? count - 1 : NO_ID;
 }
 
 void locate_entry(const struct gprof_job *job, struct gprof_entry *entry)

@@ -51,8 +51,7 @@ static void show(struct descent *descent, uint32_t id)
 static void show_callees(struct descent *descent, const struct gprof_entry *entry)
 {
     const struct gprof_tables *tables = descent->tables;
-    GPROF_SLICE_FOREACH(link, tables->links, entry->callees)
-    {
+    GPROF_SLICE_FOREACH (link, tables->links, entry->callees) {
         if (!entry->symbol)
             show(descent, *link);
         else if (!gprof_is_inner(tables, &tables->arcs.items[*link]))
@@ -65,8 +64,8 @@ static void show_uncalled_cycles(struct gprof_tables *tables)
 {
     for (size_t id = tables->first_cycle; id < tables->entries.count; id++) {
         struct gprof_entry *cycle = &tables->entries.items[id];
-        GPROF_SLICE_FOREACH(member, tables->links, cycle->callees)
-        cycle->in_graph |= !cycle->calls && tables->entries.items[*member].in_graph;
+        GPROF_SLICE_FOREACH (member, tables->links, cycle->callees)
+            cycle->in_graph |= !cycle->calls && tables->entries.items[*member].in_graph;
     }
 }
 
@@ -127,8 +126,7 @@ static int compare_members(const void *left, const void *right)
 static void sort_members(struct gprof_tables *tables, struct gprof_slice slice)
 {
     SCOPED(vec_deinit) VEC(struct member) members = {0};
-    GPROF_SLICE_FOREACH(id, tables->links, slice)
-    {
+    GPROF_SLICE_FOREACH (id, tables->links, slice) {
         const struct gprof_entry *entry = &tables->entries.items[*id];
         VEC_PUSH(members, {entry->graph_self + entry->graph_children,
                            entry->calls + entry->recursive_calls, members.count, *id});

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <sys/param.h>
 
 static void flush(struct row_writer *row)
 {
@@ -62,12 +63,17 @@ static char *digits_before(char *end, uint64_t number)
     return end;
 }
 
+/* Adds a blank cell for a number of that length, and returns where the number ends. */
+static inline char *number_cell(struct row_writer *row, int length, int width)
+{
+    char *start = memset(extend(row, CELL_SIZE), ' ', CELL_SIZE);
+    row->length -= CELL_SIZE - MAX(length, abs(width));
+    return start + MAX(length, width);
+}
+
 void cell_count(struct row_writer *row, uint64_t count, int width)
 {
-    int length = count_digits(count);
-    cell_spaces(row, width - length);
-    digits_before(extend(row, length) + length, count);
-    cell_spaces(row, -width - length);
+    digits_before(number_cell(row, count_digits(count), width), count);
 }
 
 /* The exact product, rounded half to even. Computing it can turn a near tie into a tie, but cannot
@@ -89,25 +95,31 @@ void cell_fixed(struct row_writer *row, double number, int width, int decimals)
         fprintf(row->stream, "%*.*f", width, decimals, number);
         return;
     }
-    int64_t rounded = round_product(number, decimals == 1 ? 10 : 100);
-    cell_count(row, decimals == 1 ? rounded / 10 : rounded / 100, width - decimals - 1);
-    char *point = extend(row, 1 + decimals);
-    for (*point = '.'; decimals; rounded /= 10)
-        point[decimals--] = '0' + rounded % 10;
+    uint64_t rounded = round_product(number, decimals == 1 ? 10 : 100);
+    uint64_t whole = decimals == 1 ? rounded / 10 : rounded / 100;
+    char *end = number_cell(row, count_digits(whole) + 1 + decimals, width);
+    for (; decimals--; rounded /= 10)
+        *--end = '0' + rounded % 10;
+    *--end = '.';
+    digits_before(end, whole);
+}
+
+static char *tag_before(char *end, const struct gprof_entry *entry)
+{
+    *--end = entry->in_graph ? ']' : ')';
+    char *start = digits_before(end, entry->number);
+    *--start = entry->in_graph ? '[' : '(';
+    return start;
 }
 
 const char *format_tag(char buffer[CELL_SIZE], const struct gprof_entry *entry)
 {
     buffer[CELL_SIZE - 1] = 0;
-    buffer[CELL_SIZE - 2] = entry->in_graph ? ']' : ')';
-    char *start = digits_before(buffer + CELL_SIZE - 2, entry->number);
-    *--start = entry->in_graph ? '[' : '(';
-    return start;
+    return tag_before(buffer + CELL_SIZE - 1, entry);
 }
 
 void cell_reference(struct row_writer *row, const struct gprof_entry *entry)
 {
-    char tag[CELL_SIZE];
     cell_text(row, entry->label, 0);
     if (entry->cycle) {
         cell_text(row, " <cycle ", 0);
@@ -115,7 +127,8 @@ void cell_reference(struct row_writer *row, const struct gprof_entry *entry)
         cell_char(row, '>');
     }
     cell_char(row, ' ');
-    cell_text(row, format_tag(tag, entry), 0);
+    int length = count_digits(entry->number) + 2;
+    tag_before(extend(row, length) + length, entry);
 }
 
 void row_end(struct row_writer *row)

@@ -16,6 +16,7 @@ struct row_writer {
 void cell_spaces(struct row_writer *row, int count);
 /* A negative width aligns to the left. */
 void cell_text(struct row_writer *row, const char *text, int width);
+/* A number's width is at most CELL_SIZE. */
 void cell_count(struct row_writer *row, uint64_t count, int width);
 /* With one or two decimals. */
 void cell_fixed(struct row_writer *row, double number, int width, int decimals);

@@ -20,8 +20,8 @@ void gprof_write_counts(FILE *stream, const struct gprof_tables *tables)
     VEC_FOREACH (id, tables->counts) {
         const struct gprof_entry *entry = &tables->entries.items[*id];
         write_count(stream, tables, entry, (struct gmon_block){entry->address, entry->calls});
-        GPROF_SLICE_FOREACH(block, tables->blocks, entry->blocks)
-        write_count(stream, tables, entry, *block);
+        GPROF_SLICE_FOREACH (block, tables->blocks, entry->blocks)
+            write_count(stream, tables, entry, *block);
     }
 }
 

@@ -142,11 +142,11 @@ static void write_function(const struct writer *writer, const struct gprof_entry
         cell_text(writer->row, "<spontaneous>", 0);
         row_end(writer->row);
     }
-    GPROF_SLICE_FOREACH(id, tables->links, entry->callers)
-    write_arc(writer, &tables->arcs.items[*id], tables->arcs.items[*id].caller);
+    GPROF_SLICE_FOREACH (id, tables->links, entry->callers)
+        write_arc(writer, &tables->arcs.items[*id], tables->arcs.items[*id].caller);
     write_own_row(writer, entry);
-    GPROF_SLICE_FOREACH(id, tables->links, entry->callees)
-    write_arc(writer, &tables->arcs.items[*id], tables->arcs.items[*id].callee);
+    GPROF_SLICE_FOREACH (id, tables->links, entry->callees)
+        write_arc(writer, &tables->arcs.items[*id], tables->arcs.items[*id].callee);
 }
 
 static void write_cycle(const struct writer *writer, const struct gprof_entry *cycle)
@@ -157,8 +157,7 @@ static void write_cycle(const struct writer *writer, const struct gprof_entry *c
     char *name = xasprintf(" <cycle %u as a whole> [%u]", cycle->cycle, cycle->number);
     cell_text(writer->row, name, 0);
     row_end(writer->row);
-    GPROF_SLICE_FOREACH(id, writer->tables->links, cycle->callees)
-    {
+    GPROF_SLICE_FOREACH (id, writer->tables->links, cycle->callees) {
         const struct gprof_entry *member = &writer->tables->entries.items[*id];
         cell_spaces(writer->row, TIMES_COLUMN);
         write_times(writer, member->graph_self, member->graph_children);

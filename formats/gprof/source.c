@@ -56,8 +56,8 @@ static struct margin gather_counts(struct listing *listing, const struct gprof_l
         add_count(listing, &margin, line->calls);
     else if (listing->annotation->all_lines && !starts_block)
         add_count(listing, &margin, listing->running_count);
-    GPROF_SLICE_FOREACH(block, tables->blocks, entry->blocks)
-    add_count(listing, &margin, block->count);
+    GPROF_SLICE_FOREACH (block, tables->blocks, entry->blocks)
+        add_count(listing, &margin, block->count);
     return margin;
 }
 
