@@ -79,6 +79,18 @@ static struct gmon_bin align_bin(struct gmon_bin bin, uint64_t alignment)
     return start < end ? (struct gmon_bin){start, end, bin.count} : bin;
 }
 
+/* Samplers halve an address before they scale it, and GNU gprof divides a bin in the same units:
+ * the two bytes around an odd boundary go to the code that starts there. */
+static uint64_t weight_of(const struct sharing *sharing, size_t range, struct gmon_bin bin)
+{
+    uint64_t unit = (bin.start | bin.end) % 2 ? 1 : 2;
+    uint64_t start = MAX(sharing->ranges[range].start, bin.start) & -unit;
+    uint64_t end = (MIN(sharing->ranges[range].end, bin.end) + unit - 1) & -unit;
+    if (range + 1 < sharing->count)
+        end = MIN(end, sharing->ranges[range + 1].start & -unit);
+    return end - start;
+}
+
 static void share_bin(struct sharing *sharing, struct gmon_bin bin)
 {
     bin = align_bin(bin, sharing->alignment);
@@ -89,9 +101,10 @@ static void share_bin(struct sharing *sharing, struct gmon_bin bin)
     for (size_t i = sharing->next; i < sharing->count && sharing->ranges[i].start < bin.end; i++) {
         uint64_t start = MAX(sharing->ranges[i].start, bin.start);
         uint64_t bytes = MIN(sharing->ranges[i].end, bin.end) - start;
-        covered += bytes;
-        if (bytes)
-            VEC_PUSH(*shares, {i, start, (double)bytes, bytes});
+        uint64_t weight = bytes ? weight_of(sharing, i, bin) : 0;
+        covered += weight;
+        if (weight)
+            VEC_PUSH(*shares, {i, start, (double)weight, bytes});
     }
     if (!covered)
         VEC_PUSH(*shares, {NO_ID, bin.start, (double)bin.count});

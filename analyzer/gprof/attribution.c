@@ -5,8 +5,6 @@
 #include <elf.h>
 #include <sys/param.h>
 
-typedef VEC(struct code_range) range_vec;
-
 static uint32_t entry_at(const struct code_map *map, uint64_t address)
 {
     size_t at = map_find(map, address);
@@ -19,32 +17,11 @@ static uint32_t function_at(const struct code_map *map, uint64_t address)
     return at == NO_ID ? map->unknown : map->functions.items[at];
 }
 
-/* Samplers halve an address before they scale it, and gprof divides a bin in the same units: the
- * two bytes around an odd boundary go to the code that starts there. */
-static range_vec in_even_units(const struct code_map *map)
-{
-    range_vec even = {0};
-    VEC_RESERVE(even, map->ranges.count);
-    VEC_FOREACH (range, map->ranges) {
-        uint64_t start = range->start & ~UINT64_C(1);
-        if (even.count)
-            even.items[even.count - 1].end = MIN(even.items[even.count - 1].end, start);
-        VEC_PUSH(even, {start, MAX(range->end, range->end + range->end % 2)});
-    }
-    return even;
-}
-
-static bool has_even_bins(const struct gmon_histogram *shape)
-{
-    return shape->low % 2 == 0 && shape->high - shape->low >= 2 * (uint64_t)shape->bin_count;
-}
-
-static void add_grid(struct gprof_job *job, const struct gmon_grid *grid, const range_vec *even)
+static void add_grid(struct gprof_job *job, const struct gmon_grid *grid)
 {
     SCOPED(vec_deinit) classic_share_vec shares = {0};
-    classic_share_out_grid(job->classic, grid,
-                           has_even_bins(&grid->shape) ? even->items : job->map.ranges.items,
-                           job->map.ranges.count, &shares);
+    classic_share_out_grid(job->classic, grid, job->map.ranges.items, job->map.ranges.count,
+                           &shares);
     double scale = (double)job->tables->rate / grid->shape.rate;
     VEC_FOREACH (share, shares)
         job_add_samples(
@@ -60,9 +37,8 @@ void attribute_samples(struct gprof_job *job)
     job->tables->rate = first->rate;
     job->tables->unit = job->sum.unit;
     job->tables->bin_bytes = MAX(1, (first->high - first->low) / 2 / MAX(1, first->bin_count) * 2);
-    SCOPED(vec_deinit) range_vec even = in_even_units(&job->map);
     VEC_FOREACH (grid, job->sum.grids)
-        add_grid(job, grid, &even);
+        add_grid(job, grid);
 }
 
 /* Whether every call that may have been recorded as `from`, which lies in that range, is in one

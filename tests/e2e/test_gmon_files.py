@@ -81,8 +81,8 @@ def test_padding_takes_no_share_and_no_sample_is_lost():
 def test_a_wide_bin_is_divided_by_bytes_of_code():
     code = HOST.build()
     merge(tagged(HOST, [Histogram.over(code, {code["poll"][0]: 100}, 1024)]))
-    size = sum(map(len, code.values()))
-    assert seconds() == {name: round(len(span) / size, 6) for name, span in code.items()}
+    pairs = {name: (len(span) + 1) // 2 for name, span in code.items()}
+    assert seconds() == {name: round(pairs[name] / sum(pairs.values()), 6) for name in code}
 
 
 def test_samples_in_the_hook_are_the_profilers():
