@@ -74,6 +74,10 @@ static bool apply(struct selection_rules *rules, const struct gprof_tables *tabl
     SCOPED(sides_deinit) struct sides sides = split(symspec->text);
     if (symspec->filter == FILTER_ARCS)
         return add_arc_rule(rules, tables, &sides, symspec->include);
+    /* Of a pair only the caller counts here, but a path must not pass for "anything/typo". */
+    SCOPED(free_pointer) bool *callees = sides.is_pair ? find_matches(tables, &sides.to) : NULL;
+    if (sides.is_pair && (!callees || !*sides.from.text))
+        return false;
     SCOPED(free_pointer) bool *marks = find_matches(tables, &sides.from);
     for (size_t id = 0; marks && id < tables->entries.count; id++)
         if (marks[id])
@@ -101,7 +105,8 @@ static bool refuse(const struct gprof_tables *tables, const char *text, struct e
     SCOPED(sides_deinit) struct sides sides = split(text);
     error_set(error, "the symspec '%s' matches nothing", text);
     if (sides.is_pair)
-        return error_set_cure(error, "a slash separates a caller from its callee; check both");
+        return error_set_cure(error, "a slash separates a caller from its callee, so check both, "
+                                     "and give a file by its base name");
     if (!sides.from.function || sides.from.file)
         return error_set_cure(error, "give a file by its base name, and build with -g");
     SCOPED(suggestions_deinit) struct suggestions suggestions = {.wanted = sides.from.function};
@@ -118,18 +123,14 @@ bool rules_init(struct selection_rules *rules, const struct gprof_request *reque
     const struct gprof_tables *tables = &result->tables;
     VEC_RESIZE(rules->entries, tables->entries.count);
     exclude_profiler(rules, tables);
-    SCOPED(vec_deinit) VEC(struct gprof_symspec) idle = {0};
     VEC_FOREACH (symspec, request->symspecs) {
+        rules->only_included[symspec->filter] |= symspec->include;
         if (apply(rules, tables, symspec))
-            rules->only_included[symspec->filter] |= symspec->include;
-        else
-            VEC_PUSH(idle, *symspec);
-    }
-    VEC_FOREACH (symspec, idle) {
-        if (symspec->include && !rules->only_included[symspec->filter])
+            continue;
+        if (symspec->include)
             return refuse(tables, symspec->text, error);
-        /* -E and -F each stand for two symspecs. */
-        if (symspec == idle.items || symspec[-1].text != symspec->text)
+        /* -E stands for two symspecs. */
+        if (symspec == request->symspecs.items || symspec[-1].text != symspec->text)
             VEC_PUSH(result->warnings,
                      xasprintf("the symspec '%s' matches nothing", symspec->text));
     }

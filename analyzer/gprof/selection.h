@@ -23,7 +23,7 @@ struct selection_rules {
 /* Whether matching needs the entries' files and lines. */
 bool rules_need_lines(const struct gprof_request *request);
 
-/* Warns of a symspec that matches nothing, and fails if that leaves a report with nothing. */
+/* A symspec that matches nothing is an error if it includes, and a warning if it excludes. */
 bool rules_init(struct selection_rules *rules, const struct gprof_request *request,
                 struct gprof_result *result, struct error *error);
 void rules_deinit(struct selection_rules *rules);

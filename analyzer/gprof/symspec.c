@@ -3,13 +3,13 @@
 #include "analyzer/names.h"
 #include "analyzer/symbols/binary.h"
 
-#include <ctype.h>
 #include <sys/param.h>
 
 static void parse_function_or_line(struct symspec *spec, const char *text)
 {
-    if (isdigit((unsigned char)*text))
-        spec->line = MIN(strtoull(text, NULL, 10), UINT32_MAX);
+    uint64_t line = text[strspn(text, "0123456789")] ? 0 : strtoull(text, NULL, 10);
+    if (line)
+        spec->line = MIN(line, UINT32_MAX);
     else if (*text)
         spec->function = xstrdup(text);
 }

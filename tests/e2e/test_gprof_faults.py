@@ -6,7 +6,7 @@ import struct
 import pytest
 from gmons import TARGETS, Histogram, functions, tagged
 from gprof_peer import HOST, blocks, call, flat_rows, gnu, ours, write_profile
-from support import build, sh
+from support import build, mtgprof, rows, sh
 
 
 def seconds(arguments="app"):
@@ -162,11 +162,13 @@ def test_a_cycle_that_nothing_calls_has_its_block():
 def test_a_misspelt_symspec_selects_nothing():
     code = HOST.build()
     write_profile([Histogram.over(code, {code["poll"][8]: 1})], [call(code, "reset", "poll", 4)])
-    for options in ("-ppol", "-qpol", "-npol", "-Fpol", "-Cpol", "-Apol", "-qreset/pol", "-pa.c"):
+    alone = ["-ppol", "-qpol", "-npol", "-Fpol", "-Cpol", "-Apol", "-qreset/pol", "-pa.c"]
+    odd = ["-ppoll -ppol", "-p0", "-pfirmware.c:0", "-p/src/firmware.c", "-p/poll", "-preset/pol"]
+    for options in alone + odd:
         done = ours(f"{options} app", 1)
         assert "matches nothing" in done.stderr and not done.stdout
     assert "poll" in ours("-ppol app", 1).stderr
-    for options in ("-Ppol", "-Epol", "-k reset/pol", "-ppol -ppoll"):
+    for options in ("-Ppol", "-Epol", "-k reset/pol"):
         done = ours(f"-b {options} app")
         assert done.stderr.count("matches nothing") == 1
         assert done.stdout == gnu(f"-b {options} app").stdout
@@ -207,3 +209,16 @@ def test_names_cannot_drive_the_terminal():
     for options in ("", "-T", "-C", "-r"):
         report = ours(f"{options} app").stdout
         assert "\\x1b[2Jpoll" in report and "\x1b" not in report
+
+
+def test_merge_divides_bins_alike_at_odd_boundaries():
+    pieces = "".join(
+        f'".type f{size},@function\\nf{size}: .skip {size}\\n.size f{size},{size}\\n"'
+        for size in (5, 6, 7, 9, 1, 11, 13)
+    )
+    code = compile_text(f'__asm__(".text\\n.p2align 4\\n"{pieces});\nint main(void) {{}}\n')
+    low = code["f5"].start
+    write_profile([Histogram(low, low + 48, 12, dict.fromkeys(range(low, low + 48, 4), 100))])
+    assert ours("-b app").stdout == gnu("-b app").stdout
+    mtgprof("merge --exe app gmon.out")
+    assert dict(rows("SELECT function, self_seconds FROM flat")) == seconds()
