@@ -78,7 +78,8 @@ bool file_read_lines(const char *path, byte_vec *bytes, string_vec *lines, struc
 
 static bool cannot_write(const struct output *output, struct error *error)
 {
-    error_set_errno(error, "%s: cannot write", output->path);
+    error_set_errno(error, "%s: cannot write",
+                    strcmp(output->path, "-") ? output->path : "standard output");
     return error_set_cure(error, "name a file in a folder that exists, is writable and has room");
 }
 

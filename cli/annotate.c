@@ -172,6 +172,8 @@ static bool check_subjects(const struct annotation *annotation, struct error *er
             return true;
     const struct function *function = function_of(profile, annotation->subjects.items);
     error_set(error, "%s: %s has no line information", path, function->name);
+    if (*function->name == '[')
+        return error_set_cure(error, "a row in brackets is no function; name one that is");
     return error_set_cure(
         error,
         "build %s with -g, or name the folder of its debug file with 'mtgprof merge --search-path'",

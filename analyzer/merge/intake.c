@@ -71,6 +71,10 @@ static bool read_input(struct intake *intake, struct input *input, struct error 
         return false;
     if (dump_has_magic(input->bytes.items, input->bytes.count))
         return intake_dump(intake, input, error);
+    if (store_has_magic(input->bytes.items, input->bytes.count)) {
+        error_set(error, "%s: a store cannot be read from a pipe", input->path);
+        return error_set_cure(error, "save the store in a file first");
+    }
     if (intake->classic)
         return intake_classic(intake, input, error);
     if (gmon_is_classic(input->bytes.items, input->bytes.count)) {

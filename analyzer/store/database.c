@@ -1,5 +1,6 @@
 #include "analyzer/store/database.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -84,8 +85,11 @@ static bool check_open_file(const char *path, int descriptor, struct error *erro
 {
     struct stat status;
     if (descriptor < 0 || fstat(descriptor, &status)) {
+        const char *cure = errno == EACCES
+                               ? "check the file's permissions"
+                               : "make one with 'mtgprof record -- PROGRAM', or name another";
         error_set_errno(error, "%s: cannot read the store", path);
-        return error_set_cure(error, "make one with 'mtgprof record -- PROGRAM', or name another");
+        return error_set_cure(error, "%s", cure);
     }
     if (!S_ISREG(status.st_mode)) {
         bool folder = S_ISDIR(status.st_mode);

@@ -26,7 +26,8 @@ static bool check_replaceable(const char *path, struct error *error)
     struct stat status;
     if (stat(path, &status) || (S_ISREG(status.st_mode) && !status.st_size) || store_is_at(path))
         return true;
-    error_set(error, "%s: not a store, so it will not be replaced", path);
+    error_set(error, "%s: %s, so it will not be replaced", path,
+              access(path, R_OK) ? "not readable" : "not a store");
     return error_set_cure(error, "move it away, or name another store with -o");
 }
 

@@ -111,6 +111,7 @@ def test_only_ordinary_files_are_read():
 def test_errors_have_cures():
     assert "nearest: outer" in mtgprof("annotate outre", status=1).stderr
     mtgprof("annotate", status=2)
+    assert "-g" not in mtgprof("annotate '[profiler]'", status=1).stderr
     build("tail.c", "-g0")
     mtgprof("record -- ./app")
     assert "build app with -g" in mtgprof("annotate relay", status=1).stderr

@@ -50,6 +50,10 @@ def test_bad_input_is_named_and_changes_nothing(old_store, make, cause):
     assert STORE.read_bytes() == old_store and sorted(os.listdir()) == before
 
 
+def test_a_store_in_a_pipe_is_named_as_one():
+    assert "a store cannot be read from a pipe" in mtgprof("merge <(cat mtgprof.db)", 1).stderr
+
+
 def test_one_bad_file_among_many_has_a_way_forward():
     sh("head -c 150 good.gmon >cut.gmon")
     assert "--skip-bad" in mtgprof("merge .", status=1).stderr
