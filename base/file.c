@@ -70,9 +70,12 @@ bool file_read_lines(const char *path, byte_vec *bytes, string_vec *lines, struc
     char *rest = file_read_text(path, bytes, error);
     if (!rest)
         return false;
-    for (char *line; (line = strsep(&rest, "\n"));)
-        if (line[strspn(line, " \t")])
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        for (char *end = line + strlen(line); end > line && strchr(" \t", end[-1]);)
+            *--end = 0;
+        if (*line)
             VEC_PUSH(*lines, line);
+    }
     return true;
 }
 

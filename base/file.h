@@ -15,7 +15,8 @@ bool file_read(const char *path, byte_vec *bytes, struct error *error);
  */
 char *file_read_text(const char *path, byte_vec *bytes, struct error *error);
 
-/* Splits a text file in place into its lines, without line ends, byte order mark or blank lines. */
+/* Splits a text file in place into its lines, without byte order mark, blank lines, or blanks at
+ * their ends. */
 bool file_read_lines(const char *path, byte_vec *bytes, string_vec *lines, struct error *error);
 
 /* A file that appears under its name only when it is complete. */

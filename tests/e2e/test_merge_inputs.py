@@ -91,7 +91,7 @@ def test_the_latest_run_needs_no_binary_of_an_earlier_one():
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_inputs_from_a_list(line_end):
     write_dump("größe 2.gmon", image=2)
-    lines = ["\ufeffgood.gmon", "", "größe 2.gmon", " "]
+    lines = ["\ufeffgood.gmon", "", "größe 2.gmon \t", " "]
     pathlib.Path("list").write_bytes(line_end.join(lines).encode())
     for arguments in ("-T list", "--files-from - <list"):
         mtgprof(f"merge {arguments}")
