@@ -6,6 +6,7 @@
  * paths, since the two builds may have been made in different folders. */
 #include "analyzer/diff.h"
 #include "analyzer/names.h"
+#include "base/file.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -154,14 +155,6 @@ static void find_members(struct matcher *matcher, enum diff_side side)
         }
         *slot = member;
     }
-}
-
-static const char *path_ending(const char *path, unsigned components)
-{
-    const char *start = path + strlen(path);
-    for (; components && start > path; components--)
-        start = memrchr(path, '/', start - path) ?: path;
-    return start + (*start == '/');
 }
 
 /* Pairs the single members whose paths end in the same components, where that is unambiguous. */

@@ -1,6 +1,7 @@
 #include "analyzer/labels.h"
 
 #include "analyzer/names.h"
+#include "base/file.h"
 
 /* One round gives each pending function a candidate, and settles those whose candidate is theirs
  * alone. Later rounds see only the rest, so the work follows the number of functions. */
@@ -77,22 +78,25 @@ static void measure_shared_starts(struct labeller *labeller)
         free(*start);
 }
 
-enum { BY_NAME, BY_MODULE, BY_FILE, BY_LINE, BY_ID };
+enum { BY_NAME, BY_MODULE, BY_FILE, BY_FOLDER, BY_LINE, BY_ID };
 
 static const char *qualified(struct labeller *labeller, uint32_t id, unsigned step)
 {
     const struct profile *profile = labeller->profile;
     const struct function *function = &profile->functions.items[id];
     const char *name = labeller->labels->of.items[id].beside_module;
-    const char *module = profile->modules.items[function->module].name;
-    const char *file =
-        function->file == NO_ID ? module : lbasename(profile->files.items[function->file].path);
+    const struct module *module = &profile->modules.items[function->module];
+    const char *path = function->file == NO_ID ? (module->path ?: module->name)
+                                               : profile->files.items[function->file].path;
+    const char *file = function->file == NO_ID ? module->name : lbasename(path);
     switch (step) {
     case BY_NAME:
         return name;
     case BY_MODULE:
     case BY_FILE:
-        return join(labeller, xasprintf("%s (%s)", name, step == BY_FILE ? file : module));
+        return join(labeller, xasprintf("%s (%s)", name, step == BY_FILE ? file : module->name));
+    case BY_FOLDER:
+        return join(labeller, xasprintf("%s (%s)", name, path_ending(path, 2)));
     case BY_LINE:
         return function->line ? join(labeller, xasprintf("%s (%s:%u)", name, file, function->line))
                               : qualified(labeller, id, BY_FILE);

@@ -1,8 +1,8 @@
 /* Gives each function a label that no other function of the profile has.
  *
- * Functions of one name are told apart by module, source file or line. Where there is a width to
- * keep to, a C++ name loses its return type, parameters and template arguments, as far as it stays
- * distinct. The last resort is "#ID", the function's id in the store. */
+ * Functions of one name are told apart by module, source file, its folder or line. Where there is a
+ * width to keep to, a C++ name loses its return type, parameters and template arguments, as far as
+ * it stays distinct. The last resort is "#ID", the function's id in the store. */
 #pragma once
 
 #include "formats/profile.h"

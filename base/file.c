@@ -177,3 +177,11 @@ char *path_simplified(const char *path)
         end = stpcpy(stpcpy(end, name > names.items || *path == '/' ? "/" : ""), *name);
     return simple;
 }
+
+const char *path_ending(const char *path, unsigned components)
+{
+    const char *start = path + strlen(path);
+    for (; components && start > path; components--)
+        start = memrchr(path, '/', start - path) ?: path;
+    return start + (*start == '/');
+}

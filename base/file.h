@@ -35,3 +35,5 @@ void output_deinit(struct output *output);
 
 /* Removes each "." and each name that ".." undoes, by the text alone. The caller frees it. */
 char *path_simplified(const char *path);
+/* The last components of a path, or all of it if it has fewer. */
+const char *path_ending(const char *path, unsigned components);

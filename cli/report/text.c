@@ -83,6 +83,16 @@ static int64_t self_time(const struct part *part)
     return ns;
 }
 
+/* Its path, where another module has its name. */
+static const char *module_label(const struct report *report, uint32_t id)
+{
+    const struct module *module = &report->profile->modules.items[id];
+    VEC_FOREACH (group, report->summary.modules)
+        if (group->first == id && group->has_namesake)
+            return module->path;
+    return module->name;
+}
+
 static void print_heading(const struct report *report, const struct part *part)
 {
     SCOPED(free_pointer) char *text = NULL;
@@ -94,7 +104,7 @@ static void print_heading(const struct report *report, const struct part *part)
         write_process(stream, &report->profile->processes.items[part->process], "Process");
     if (part->module != NO_ID)
         fprintf(stream, "%s %s", part->process == NO_ID ? "Module" : ", module",
-                report->profile->modules.items[part->module].name);
+                module_label(report, part->module));
     fclose(stream);
     int64_t ns = part->module == NO_ID ? part->cpu_ns : self_time(part);
     putchar('\n');

@@ -246,3 +246,11 @@ def test_a_cut_name_loses_its_namespaces_first():
 def test_unknown_code_names_its_module_in_the_graph():
     rename("function", zip="[unknown]")
     assert "[unknown] (libplain.so)" in report("--graph")
+
+
+def test_namesakes_in_files_and_modules_of_one_name_go_by_their_folders():
+    rename("function", zip="solve")
+    edit("UPDATE module SET name = 'p.so', path = '/' || name || '/p.so' WHERE path <> ''")
+    edit("UPDATE file SET path = '/src/' || iif(path GLOB '*/app.c', 'a', 'b') || '/p.c'")
+    text = report("--per-module")
+    assert all(part in text for part in ("solve (a/p.c)", "solve (b/p.c)", "Module /app/p.so:"))
