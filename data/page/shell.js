@@ -93,6 +93,8 @@ export class Shell {
     for (const each of document.querySelectorAll("section.view")) {
       each.toggleAttribute("hidden", each.id !== `${view}-view`);
     }
+    // The next key may come before the observer has seen the view's width.
+    if (view === "flame") this.flame.arrange();
     this.focusView();
   }
 

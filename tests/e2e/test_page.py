@@ -152,6 +152,15 @@ def test_hostile_names_stay_text(page):
     assert page.script("return document.images.length") == 0
 
 
+def test_a_key_works_before_the_new_view_is_painted(page):
+    show(page)
+    page.script(
+        "for (const key of ['2', 'End']) document.activeElement.dispatchEvent("
+        "new KeyboardEvent('keydown', {key, bubbles: true}))"
+    )
+    assert page.text("#flame-status").startswith("fact")
+
+
 def test_the_policy_stops_a_script_that_was_added(page):
     mtgprof("export -o out.html")
     with open("out.html", "a") as file:
