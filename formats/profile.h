@@ -45,6 +45,7 @@ struct thread {
     const char *name;
     int64_t started_ns, cpu_ns, wall_ns;
     int64_t profiler_ns, unsampled_ns; /* parts of cpu_ns that were measured rather than sampled */
+    int64_t ending_ns; /* the part of unsampled_ns that merge took from the process's clock */
     uint64_t samples, calls;
     bool selected;
 };

@@ -1,6 +1,7 @@
 /* From a store, only what its threads recorded is taken: the rest is derived again. */
 #include "analyzer/merge/intake.h"
 
+#include "analyzer/merge/missing_time.h"
 #include "analyzer/merge/numbering.h"
 #include "analyzer/store/store.h"
 
@@ -103,6 +104,7 @@ bool intake_store(struct intake *intake, struct input *input, struct error *erro
         keep_recorded(&stored, profile->processes.items[thread.process].estimated, &ids.catalog,
                       &input->costs);
         take_losses(profile, id, &next_loss, &input->losses);
+        set_ending(&thread, 0);
         thread.process = ids.processes.items[thread.process];
         thread.start_function = mapped(&ids.catalog.functions, thread.start_function);
         if (!intake_thread(intake, input, thread, error))

@@ -73,6 +73,7 @@ static bool summarize(const struct profile *profile, const char *store, struct m
     }
     result->runs = profile->runs.count;
     result->processes = profile->processes.count;
+    result->losses = profile->losses.count;
     result->threads = profile->threads.count;
     result->first_run_ns = profile->runs.items[0].started_ns;
     result->last_run_ns = profile->runs.items[profile->runs.count - 1].started_ns;
@@ -99,11 +100,9 @@ bool merge(const struct merge_options *options, struct merge_result *result, str
     if (newest != NO_ID && options->observed_cpu_ns)
         intake.roster.runs.items[newest].observed_cpu_ns = options->observed_cpu_ns;
     roster_finish(&intake.roster, only_run, &profile);
-    if (!summarize(&profile, options->store, result, error))
-        return false;
     add_missing_time(&profile);
-    result->losses = profile.losses.count;
-    return emit_store(&intake, &profile, error);
+    return summarize(&profile, options->store, result, error) &&
+           emit_store(&intake, &profile, error);
 }
 
 void merge_result_deinit(struct merge_result *result)

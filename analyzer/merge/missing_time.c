@@ -10,6 +10,9 @@
  * is last read up to a tick before its end. A gap that this can explain is not reported. */
 enum { LEAST_GAP_NS = 10000000, TEARDOWN_NS = 1000000, TEARDOWN_PERCENT = 2 };
 
+/* Ending a thread takes the kernel about 5 microseconds. */
+enum { MOST_ENDING_NS = 25000 };
+
 struct account {
     int64_t gap_ns, excused_ns;
 };
@@ -62,8 +65,32 @@ static void add_missing_descendants(struct profile *profile)
     }
 }
 
+void set_ending(struct thread *thread, int64_t ns)
+{
+    thread->cpu_ns += ns - thread->ending_ns;
+    thread->unsampled_ns += ns - thread->ending_ns;
+    thread->ending_ns = ns;
+}
+
+/* A thread cannot read its clock after its end, but its process's clock has that time. */
+static void add_endings(struct profile *profile)
+{
+    struct thread *threads = profile->threads.items;
+    for (size_t first = 0, end = 0; first < profile->threads.count; first = end) {
+        struct process *process = &profile->processes.items[threads[first].process];
+        while (end < profile->threads.count && threads[end].process == threads[first].process)
+            end++;
+        int64_t gap_ns = MAX(0, process->clock_cpu_ns - process->cpu_ns), others = end - first - 1;
+        for (size_t id = first + 1; id < end; id++) {
+            set_ending(&threads[id], MIN(gap_ns / others, MOST_ENDING_NS));
+            process->cpu_ns += threads[id].ending_ns;
+        }
+    }
+}
+
 void add_missing_time(struct profile *profile)
 {
+    add_endings(profile);
     VEC_FOREACH (process, profile->processes)
         add_loss(profile, process - profile->processes.items,
                  "CPU time outside the recorded threads (ms)",

@@ -3,5 +3,9 @@
 
 #include "formats/profile.h"
 
-/* Adds losses for threads and for descendants that left no record. */
+/* Gives threads the time that the kernel took to end them, and adds losses for threads and for
+ * descendants that left no record. */
 void add_missing_time(struct profile *profile);
+
+/* Sets ending_ns, and the sums that it is part of. */
+void set_ending(struct thread *thread, int64_t ns);

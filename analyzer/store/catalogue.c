@@ -89,6 +89,7 @@ static void add_thread(struct rows *rows, struct profile *profile)
               .samples = row_number(rows, 10),
               .calls = row_number(rows, 11),
               .unsampled_ns = row_duration(rows, 12),
+              .ending_ns = row_duration(rows, 13),
               .selected = true});
 }
 
@@ -161,7 +162,7 @@ static const struct loader {
      " (SELECT count(*) FROM process NOT INDEXED) FROM process"},
     {ALWAYS, add_thread,
      "SELECT id, process_id, start_function_id, serial, tid, name, started_ns, cpu_ns, wall_ns,"
-     " profiler_ns, samples, calls, unsampled_ns FROM thread"},
+     " profiler_ns, samples, calls, unsampled_ns, ending_ns FROM thread"},
     {ALWAYS, add_loss, "SELECT id, process_id, thread_id, kind, count FROM loss"},
     {STORE_ARCS, add_arc, "SELECT id, caller_id, callee_id, tail FROM arc"},
     {STORE_SITES, add_site, "SELECT id, function_id, file_id, line, callee_id, inlined FROM site"},

@@ -70,7 +70,7 @@ void write_catalogue(sqlite3 *database, int *status, const struct profile *profi
                    number(row->serial), number_unless(row->tid, 0), text(row->name),
                    number(row->started_ns), number(row->cpu_ns), number(row->wall_ns),
                    number(row->profiler_ns), number(row->samples), number(row->calls),
-                   number(row->unsampled_ns));
+                   number(row->unsampled_ns), number(row->ending_ns));
     WRITE_NUMBERED("loss", profile->losses, id(row->process), id(row->thread), text(row->kind),
                    number(row->count));
     WRITE_NUMBERED("module", profile->modules, text(row->name), text(row->path),

@@ -5,15 +5,15 @@ import pathlib
 import shutil
 
 import consumers
-import known_stores
+import export_stores
 import pytest
-from known_stores import HOSTILE_NAMES, MS, line_of, printable
+from export_stores import HOSTILE_NAMES, MS, line_of, printable
 from support import MTGPROF, build, mtgprof, record, rows, sh, value
 
 FILES = {"pprof": "out.pprof", "callgrind": "out.cg", "folded": "out.folded", "dot": "out.dot"}
 MATCH_A, MATCH_B = (f"match (app.c:{line_of(name)})" for name in ("match_a", "match_b"))
 
-# Self and total milliseconds in known_stores.measured_store.
+# Self and total milliseconds in export_stores.measured_store.
 TIMES = {
     "main": (100, 1500),
     "parse": (0, 940),
@@ -32,8 +32,8 @@ NANOSECONDS = {name: (own * MS, total * MS) for name, (own, total) in TIMES.item
 
 @pytest.fixture(scope="module")
 def app(tmp_path_factory):
-    path = known_stores.build_app(tmp_path_factory.mktemp("app"))
-    known_stores.measured_store(path.with_name("measured.db"), path)
+    path = export_stores.build_app(tmp_path_factory.mktemp("app"))
+    export_stores.measured_store(path.with_name("measured.db"), path)
     return path
 
 
@@ -44,7 +44,7 @@ def measured(app):
 
 @pytest.fixture
 def classic(app):
-    known_stores.small_classic_store("mtgprof.db", app)
+    export_stores.small_classic_store("mtgprof.db", app)
 
 
 def export(*kinds, options=""):
@@ -95,7 +95,7 @@ def test_callgrind_counts_recursion_once(measured):
 
 
 def test_callgrind_annotate_in_the_source_tree(measured):
-    known_stores.change("mtgprof.db", "UPDATE file SET path = ?", os.path.abspath("app.c"))
+    export_stores.change("mtgprof.db", "UPDATE file SET path = ?", os.path.abspath("app.c"))
     export("callgrind")
     assert consumers.callgrind_costs(True)["main"] == [1500 * MS]
 
@@ -135,7 +135,7 @@ def test_selected_functions_keep_their_numbers(measured):
 
 
 def test_hostile_names_stay_names(measured):
-    everything = printable(known_stores.make_hostile("mtgprof.db"))
+    everything = printable(export_stores.make_hostile("mtgprof.db"))
     export(*FILES)
     names = {printable(name) for name in HOSTILE_NAMES}
     assert names < consumers.pprof_top().keys()
@@ -174,8 +174,8 @@ def test_classic_paths_are_marked_as_estimated(classic):
 
 
 def test_a_store_of_both_kinds_keeps_them_apart(app):
-    known_stores.small_classic_store("classic.db", app)
-    known_stores.merge("mtgprof.db", "classic.db", app.with_name("measured.db"))
+    export_stores.small_classic_store("classic.db", app)
+    export_stores.merge("mtgprof.db", "classic.db", app.with_name("measured.db"))
     stacks = folded()
     assert sum(ns for stack, ns in stacks.items() if "[estimated]" in stack) == 2000 * MS
     assert (stacks["main"], sum(stacks.values())) == (100 * MS, 6000 * MS)
@@ -186,7 +186,7 @@ def test_a_store_of_both_kinds_keeps_them_apart(app):
 
 
 def test_calls_without_time(app):
-    known_stores.classic_store("mtgprof.db", app, {}, {"main expr": 1000, "main term": 1})
+    export_stores.classic_store("mtgprof.db", app, {}, {"main expr": 1000, "main term": 1})
     export(*FILES)
     assert folded() == {}
     assert consumers.pprof_top("-sample_index=calls", unit="count")["expr"] == (1000, 1000)
@@ -196,9 +196,9 @@ def test_calls_without_time(app):
 
 def test_estimated_paths_are_bounded(tmp_path):
     """Two functions on each of 300 levels, each calling both below it: 2^300 paths."""
-    many = known_stores.build_many_functions(tmp_path, 600)
+    many = export_stores.build_many_functions(tmp_path, 600)
     calls = {f"f{n} f{n // 2 * 2 + step}": 1 + n % 2 * 2 for n in range(598) for step in (2, 3)}
-    known_stores.classic_store("mtgprof.db", many, {"f599": 1000}, calls)
+    export_stores.classic_store("mtgprof.db", many, {"f599": 1000}, calls)
     stacks = folded()
     assert sum(stacks.values()) == 10_000 * MS and len(stacks) <= 20_000
     assert {(s.split(";")[0], s.count(";")) for s in stacks} == {("[estimated]", 127)}

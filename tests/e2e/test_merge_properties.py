@@ -125,6 +125,20 @@ def test_short_threads_share_the_samples_of_their_start_function(app):
     assert [flat("self_seconds", name) for name in ("spin", "fib", "local")] == [0.003, 0.001, 1]
 
 
+def test_threads_get_the_time_that_their_endings_took(app):
+    threads = [Thread(serial, cpu_ns=10_000) for serial in range(3001)]
+    dumps = [Dump([module_of(app)], threads[n::2], process_cpu_ns=48_010_000) for n in (0, 1)]
+    first, second = write(dumps)
+    expected = merged("mtgprof.db", [first, second])
+    assert rows("SELECT cpu_seconds, count(*) FROM threads GROUP BY 1") == [
+        (1e-5, 1),
+        (1.6e-5, 3000),
+    ]
+    assert flat("self_seconds", "[[]unsampled]") == 0.04801 and rows("SELECT * FROM losses") == []
+    merged("half.db", [first])
+    assert merged("again.db", ["half.db", second]) == expected
+
+
 def test_time_that_left_no_dump_is_a_loss(app):
     def image(number, parent, pid, cpu_ms, **clocks):
         thread = Thread(cpu_ns=cpu_ms * 10**6)

@@ -7,10 +7,10 @@ import pathlib
 import re
 import shutil
 
-import known_stores
+import export_stores
 import pytest
 from browser import Browser
-from known_stores import HOSTILE_NAMES, MAIN_CALLS, MAIN_STACKS, line_of, printable
+from export_stores import HOSTILE_NAMES, MAIN_CALLS, MAIN_STACKS, line_of, printable
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.ui import Select
 from support import mtgprof
@@ -19,8 +19,8 @@ from synthetic import functions_of
 
 @pytest.fixture(scope="module")
 def app(tmp_path_factory):
-    path = known_stores.build_app(tmp_path_factory.mktemp("app"))
-    known_stores.measured_store(path.with_name("measured.db"), path)
+    path = export_stores.build_app(tmp_path_factory.mktemp("app"))
+    export_stores.measured_store(path.with_name("measured.db"), path)
     return path
 
 
@@ -139,7 +139,7 @@ def test_themes_and_a_narrow_window(page):
 
 
 def test_hostile_names_stay_text(page):
-    everything = printable(known_stores.make_hostile("mtgprof.db"))
+    everything = printable(export_stores.make_hostile("mtgprof.db"))
     show(page)
     assert "onerror" not in pathlib.Path("out.html").read_text()
     assert page.rows("by-module")[0][0] == everything
@@ -179,7 +179,7 @@ def test_a_page_that_is_cut_short_says_so(page):
 
 
 def test_classic_paths_are_marked(page, app):
-    known_stores.small_classic_store("mtgprof.db", app)
+    export_stores.small_classic_store("mtgprof.db", app)
     show(page)
     assert "estimated" in page.text("#estimated")
     page.press("2", "b", Keys.DOWN, Keys.DOWN)
@@ -196,23 +196,23 @@ def test_selected_functions_and_a_profile_without_time(page, app):
     assert "not among the exported functions" in page.text("#details-place")
     assert [row[0] for row in page.rows("functions")] == ["term"]
 
-    known_stores.classic_store("mtgprof.db", app, {}, {"main expr": 7})
+    export_stores.classic_store("mtgprof.db", app, {}, {"main expr": 7})
     show(page)
     page.press("2", Keys.END, "b", Keys.ENTER, "3", "/", "expr")
     assert page.rows("functions") == [["expr", "app", "0", "0.0%", "0", "0.0%", "7", "", ""]]
 
 
 def test_many_functions_many_threads_and_a_deep_stack(page, tmp_path):
-    many = known_stores.build_many_functions(tmp_path, 50_000)
+    many = export_stores.build_many_functions(tmp_path, 50_000)
     addresses = functions_of(many)
 
     def thread(n):
         own = [f"f{50 * n + step}" for step in range(50)]
         stacks = {f"main {own[0]}": 1} if n else {"main " + "f1 f2 " * 4095 + "f3": 2000}
         calls = {f"main {name}": 50 * n + 1 for name in own}
-        return known_stores.make_thread(addresses, n, f"pool-{n}", stacks, calls)
+        return export_stores.make_thread(addresses, n, f"pool-{n}", stacks, calls)
 
-    known_stores.merge_ranks("mtgprof.db", many, [thread(n) for n in range(1000)])
+    export_stores.merge_ranks("mtgprof.db", many, [thread(n) for n in range(1000)])
     show(page)
     page.press("3", Keys.END)
     assert page.rows("functions")[-1][0] == "f49999"
@@ -228,7 +228,7 @@ def test_diff(page, app):
     stacks = {**MAIN_STACKS, "main relay target": 1200, "main parse expr": 20, "main": 103}
     del stacks["main match_a"], stacks["main parse match_b"]
     calls = {pair: count for pair, count in MAIN_CALLS.items() if "match" not in pair}
-    known_stores.measured_store("new.db", app, stacks, {**calls, "relay target": 90})
+    export_stores.measured_store("new.db", app, stacks, {**calls, "relay target": 90})
     mtgprof("diff mtgprof.db new.db -o out.html --fail-above 5", 3)
     assert "save the table" in mtgprof("diff mtgprof.db new.db -o out.csv", 2).stderr
     page.open("out.html")
@@ -263,14 +263,14 @@ def test_a_store_cannot_name_other_files(name):
     pathlib.Path("id_rsa").write_text("secret\n" * 200)
     os.symlink("id_rsa", "link.c")
     os.mkfifo("pipe.c")
-    known_stores.change("mtgprof.db", "UPDATE file SET path = ?", os.path.abspath(name))
+    export_stores.change("mtgprof.db", "UPDATE file SET path = ?", os.path.abspath(name))
     assert re.search("left out|not found", mtgprof("export -o out.html").stderr)
     assert b"secret" not in packed_data()
 
 
 def test_a_moved_and_changed_source(page):
-    known_stores.change("mtgprof.db", "UPDATE file SET path = '/gone/src/app.c'")
-    known_stores.change("mtgprof.db", "UPDATE module SET modified_ns = 1")
+    export_stores.change("mtgprof.db", "UPDATE file SET path = '/gone/src/app.c'")
+    export_stores.change("mtgprof.db", "UPDATE module SET modified_ns = 1")
     os.mkdir("größe")
     pathlib.Path("größe/app.c").write_bytes(b"\xef\xbb\xbf\tfirst <b>\r\n" + "é".encode() * 500)
     show(page, "export --source-path nowhere:größe")

@@ -25,9 +25,10 @@ KEEP void *worker(void *rounds)
 int main(int argc, char **argv)
 {
     pthread_t threads[64];
-    REPEAT (atoi(argv[1]))
+    int count = atoi(argv[1]);
+    REPEAT (count)
         pthread_create(&threads[i_], NULL, worker, (void *)atol(argv[2]));
-    REPEAT (atoi(argv[1]))
+    REPEAT (count)
         pthread_join(threads[i_], NULL);
     return 0;
 }

@@ -34,15 +34,17 @@ KEEP double add_list(int count, ...)
 
 KEEP void *check(void *arg)
 {
+#ifndef __clang__ /* only gcc has nested functions */
     volatile long outer = 40;
     KEEP long nested(long x)
     {
         return outer + x;
     }
+    REQUIRE(nested(2) == 42);
+#endif
     REQUIRE(add_lanes((four){1, 2, 3, 4}, (four){10, 20, 30, 40}) == 110);
     REQUIRE(add_six(1, 2, 4, 8, 16, 32) == 63);
     REQUIRE(add_list(8, 1., 2., 3., 4., 5., 6., 7., 8.) == 36);
-    REQUIRE(nested(2) == 42);
     errno = EDOM;
     REQUIRE(errno_on_entry() == EDOM);
     return NULL;

@@ -1,4 +1,4 @@
-"""Stores whose every number is known, made from invented dumps and gmon files."""
+"""Stores for the exports and the page, made from invented dumps and gmon files."""
 
 import contextlib
 import pathlib
