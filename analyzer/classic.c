@@ -140,15 +140,25 @@ void classic_share_out_grid(const struct classic *classic, const struct gmon_gri
             share_bin(&sharing, gmon_bin_at(&grid->shape, i, grid->counts[i]));
 }
 
+/* The share's function, or else the gap between two that it lies in. */
+static struct code_range home_of(const struct classic *classic, const struct classic_share *share)
+{
+    const struct code_range *functions = classic->functions.items;
+    if (share->range != NO_ID)
+        return functions[share->range];
+    size_t next = first_range_past(functions, classic->functions.count, 0, share->address);
+    return (struct code_range){next ? functions[next - 1].end : 0, next < classic->functions.count
+                                                                       ? functions[next].start
+                                                                       : UINT64_MAX};
+}
+
 static void add_grid_as_points(const struct classic *classic, const struct gmon_grid *grid,
                                struct gmon_sum *sum)
 {
     SCOPED(vec_deinit) classic_share_vec shares = {0};
     classic_share_out_grid(classic, grid, NULL, 0, &shares);
     VEC_FOREACH (share, shares) {
-        struct code_range range = {share->address, share->address + 1};
-        if (share->range != NO_ID)
-            range = classic->functions.items[share->range];
+        struct code_range range = home_of(classic, share);
         gmon_sum_add_time(sum, share->address, range.start, range.end,
                           share->samples / grid->shape.rate);
     }

@@ -10,7 +10,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-enum { MOST_ARCS_EXAMINED = 256, LONGEST_PROLOGUE = 4096, X86_CALL_SIZE = 5 };
+enum { MOST_ARCS_EXAMINED = 256, LONGEST_PROLOGUE = 4096, X86_CALL_SIZE = 5, GLIBC_RATE = 100 };
 
 /* Where a self-pc lies. */
 enum place { OUTSIDE_CODE, UNJUDGED, ON_ENTRY, AFTER_HOOK, MISPLACED, PLACE_COUNT };
@@ -147,23 +147,52 @@ static bool stray_arc(const struct classic *classic, const struct survey *survey
                      survey->stray, survey->stray - function->address, function->name);
 }
 
+/* The file's one histogram, which a sum may repeat, if it has glibc's shape and rate; or null. */
+static const struct gmon_histogram *glibc_histogram(const struct gmon *gmon)
+{
+    const struct gmon_histogram *first = gmon->histograms.items;
+    VEC_FOREACH (histogram, gmon->histograms)
+        if (!histogram->scale || histogram->rate != GLIBC_RATE || histogram->low != first->low ||
+            histogram->high != first->high)
+            return NULL;
+    return gmon->kind == GMON_TAGGED && gmon->histograms.count ? first : NULL;
+}
+
+/* Only glibc rounds the bin count up and leaves the range as it is. */
+static bool has_spare_bins(const struct gmon_histogram *histogram)
+{
+    return histogram->high - histogram->low != 4 * (uint64_t)histogram->bin_count;
+}
+
+static bool starts_at_image(const struct classic *classic, const struct gmon_histogram *histogram)
+{
+    return histogram->low == (classic->info->image_start & ~UINT64_C(3));
+}
+
+/* Tools that rewrite a histogram round its end up, to a whole bin or to a page. */
+static bool check_end(const struct classic *classic, const struct gmon_histogram *histogram,
+                      struct error *error)
+{
+    uint64_t end = roundup(classic->info->text_end, 4), high = histogram->high;
+    bool is_rounded_up = !has_spare_bins(histogram) && high > end && high - end < (high & -high);
+    return !end || !starts_at_image(classic, histogram) || high == end || is_rounded_up ||
+           error_set(error, "its code ended at 0x%" PRIx64 ", but this one's ends at 0x%" PRIx64,
+                     high, end);
+}
+
 static bool check_glibc_file(const struct classic *classic, const struct gmon_histogram *histogram,
                              const struct survey *survey, struct error *error)
 {
-    /* Only glibc rounds the bin count up and leaves the range as it is. */
-    bool has_spare_bins = histogram->high - histogram->low != 4 * (uint64_t)histogram->bin_count;
-    bool starts_at_image = histogram->low == (classic->info->image_start & ~UINT64_C(3));
-    if (!has_spare_bins && !starts_at_image)
+    bool has_strays = survey->places[MISPLACED] || survey->places[OUTSIDE_CODE];
+    if (survey->examined && survey->places[ON_ENTRY] == survey->examined)
         return true;
-    if (survey->places[MISPLACED] || survey->places[OUTSIDE_CODE])
+    /* GNU gprof's sums keep glibc's histogram, with arcs whose addresses alone prove nothing. */
+    if (survey->has_unrounded_from)
+        return !has_strays || !has_spare_bins(histogram) || check_end(classic, histogram, error);
+    if (has_strays && (has_spare_bins(histogram) || starts_at_image(classic, histogram)))
         return stray_arc(classic, survey, error);
-    uint64_t end = roundup(classic->info->text_end, 4);
-    uint64_t last_bin_end = histogram->low + roundup(end - histogram->low, classic_window(classic));
-    if (!end || !starts_at_image || !(has_spare_bins || survey->places[AFTER_HOOK]) ||
-        histogram->high == end || histogram->high == last_bin_end)
-        return true;
-    return error_set(error, "its code ended at 0x%" PRIx64 ", but this one's ends at 0x%" PRIx64,
-                     histogram->high, end);
+    return !(has_spare_bins(histogram) || survey->places[AFTER_HOOK]) ||
+           check_end(classic, histogram, error);
 }
 
 static bool check(const struct classic *classic, const struct gmon *gmon, struct error *error)
@@ -176,14 +205,8 @@ static bool check(const struct classic *classic, const struct gmon *gmon, struct
         strays += survey.places[MISPLACED];
     if (2 * strays > survey.examined)
         return stray_arc(classic, &survey, error);
-    if (gmon->kind != GMON_TAGGED || !gmon->histograms.count || survey.has_unrounded_from)
-        return true;
-    /* A sum may repeat its one histogram. */
-    const struct gmon_histogram *first = gmon->histograms.items;
-    VEC_FOREACH (histogram, gmon->histograms)
-        if (!histogram->scale || histogram->low != first->low || histogram->high != first->high)
-            return true;
-    return check_glibc_file(classic, first, &survey, error);
+    const struct gmon_histogram *histogram = glibc_histogram(gmon);
+    return !histogram || check_glibc_file(classic, histogram, &survey, error);
 }
 
 static void clear_thumb_bits(struct gmon *gmon)

@@ -9,7 +9,14 @@
 #include "analyzer/tail_calls.h"
 
 /* How well a call explains an arc. */
-enum fit { FIT_NONE, FIT_OTHER_TARGET, FIT_POSSIBLE_TAIL_CALL, FIT_COMPUTED, FIT_TAIL_CALL, FIT_DIRECT };
+enum fit {
+    FIT_NONE,
+    FIT_OTHER_TARGET,
+    FIT_POSSIBLE_TAIL_CALL,
+    FIT_COMPUTED,
+    FIT_TAIL_CALL,
+    FIT_DIRECT
+};
 
 const char *classic_target_name(const struct classic *classic, const struct branch *call)
 {
@@ -86,7 +93,7 @@ static enum fit fit_of(const struct classic *classic, const struct branch *call,
 }
 
 static enum fit fit_by_tail_calls(struct classic *classic, const struct branch *call,
-                                const struct symbol *callee)
+                                  const struct symbol *callee)
 {
     struct tail_calls query = {classic->binary, call->end, classic->binary, callee};
     tail_calls_find(&query);

@@ -6,11 +6,12 @@
 
 #include <sys/param.h>
 
-/* Code that nobody wrote as a function: a stub, or the unlikely paths that a compiler moved away.
- */
+/* Code that nobody wrote as a function: a stub, which PowerPC's linker marks with a dotted label,
+ * or the unlikely paths that a compiler moved away. */
 static bool is_fragment(const struct symbol *symbol)
 {
-    return symbol->is_plt || (symbol->is_local && strstr(symbol->name, ".cold"));
+    return symbol->is_plt ||
+           (symbol->is_local && strstr(symbol->name, symbol->is_function ? ".cold" : ".plt_"));
 }
 
 static bool is_dropped(const struct gprof_job *job, const struct symbol *symbol)

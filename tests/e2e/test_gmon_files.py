@@ -6,6 +6,7 @@ import struct
 
 import pytest
 from gmons import KINDS, TARGETS, Histogram, functions, tagged
+from gprof_peer import recorded_arcs
 from support import build, flat, mtgprof, rows, sh, value
 
 HOST = TARGETS["x86-64"]
@@ -241,6 +242,39 @@ def test_what_other_writers_make_of_a_glibc_file_is_accepted():
     assert rows(COUNTED_ARCS) == [(caller, callee, 2 * calls) for caller, callee, calls in arcs]
     mtgprof("merge --exe stripped gmon.out")
     assert flat("calls", "*") == sum(calls for _, _, calls in arcs)
+
+
+@pytest.mark.parametrize("step, rate", [(64, 100), (4096, 100), (48, 1000)])
+def test_real_arcs_under_a_rewritten_histogram_are_accepted(step, rate):
+    arcs = build_quick()
+    sh("./app")
+    low, high = struct.unpack_from("<QQ", pathlib.Path("gmon.out").read_bytes(), 21)
+    high += -high % step
+    merge(tagged(HOST, [Histogram(low, high, (high - low) // 4, rate=rate)], recorded_arcs()))
+    assert rows(COUNTED_ARCS) == arcs
+
+
+def test_gnu_gprofs_sum_for_another_build_is_refused():
+    build_quick()
+    sh("./app")
+    # Whatever the size of the code was, leave the spare bins that most of glibc's files have.
+    _, high, count = struct.unpack_from("<QQI", pathlib.Path("gmon.out").read_bytes(), 21)
+    histogram = Histogram(0, high - 4 * (high == 4 * count), count)
+    pathlib.Path("gmon.out").write_bytes(tagged(HOST, [histogram], recorded_arcs()))
+    sh("gprof -s app")
+    build_quick("-O1")
+    assert "its code ended at" in mtgprof("merge --exe app gmon.sum", 1).stderr
+
+
+def test_a_sum_keeps_samples_in_padding_out_of_the_function_before():
+    code = HOST.build()
+    end = next(span.stop for span in code.values() if span.stop % 2)
+    for rate in (100, 200):
+        histogram = Histogram(end - 1, end + 1, 2, {end: rate}, rate)
+        pathlib.Path(f"{rate}.out").write_bytes(tagged(HOST, [histogram]))
+    mtgprof("gprof -s app 100.out 200.out")
+    mtgprof("merge --exe app gmon.sum")
+    assert seconds() == {"[unknown]": 2}
 
 
 def test_bad_files_are_named_with_the_cause():
