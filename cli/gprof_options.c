@@ -6,7 +6,7 @@
 #include <limits.h>
 #include <sys/param.h>
 
-enum { KEY_DEMANGLE = 256, KEY_NO_DEMANGLE, KEY_INLINE_FILE_NAMES };
+enum { KEY_DEMANGLE = 256, KEY_NO_DEMANGLE, KEY_INLINE_FILE_NAMES, KEY_USAGE };
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define SPEC "SPEC", OPTION_ARG_OPTIONAL
@@ -70,6 +70,7 @@ static const struct argp_option source_options[] = {
 static const struct argp_option general_options[] = {
     {"debug", 'd', "LEVEL", OPTION_ARG_OPTIONAL, "Say what was read, on standard error", -1},
     {"help", 'h', NULL, 0, "Print this help"},
+    {"usage", KEY_USAGE, NULL, 0, "Print the options in short"},
     {"version", 'v', NULL, 0, "Print the version"},
     {0},
 };
@@ -314,7 +315,9 @@ static error_t parse_general(int key, char *argument, struct argp_state *state)
         options->debug = true;
         return 0;
     case 'h':
-        argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
+    case KEY_USAGE:
+        argp_state_help(state, stdout,
+                        key == 'h' ? ARGP_HELP_STD_HELP : ARGP_HELP_USAGE | ARGP_HELP_EXIT_OK);
         return 0;
     case 'v':
         puts("mtgprof gprof " MTGPROF_VERSION ", a replacement for GNU gprof");

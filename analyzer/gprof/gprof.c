@@ -19,7 +19,8 @@ static bool lacks(const struct gprof_job *job, const char *what, const char *cur
 
 static bool choose_reports(struct gprof_job *job, struct error *error)
 {
-    unsigned possible = (job->has_samples ? GPROF_FLAT : 0) | (job->has_arcs ? GPROF_GRAPH : 0);
+    unsigned possible =
+        (job->tables->has_samples ? GPROF_FLAT : 0) | (job->tables->has_arcs ? GPROF_GRAPH : 0);
     unsigned reports = job->result->reports =
         job->request->reports ?: (possible ?: GPROF_COUNTS) & ~job->request->mentioned_reports;
     if (reports & ~possible & GPROF_FLAT)
@@ -84,7 +85,7 @@ static bool read_recorded(struct gprof_job *job, struct error *error)
     if (request->no_static || request->only_functions || request->static_calls ||
         request->symbol_list)
         JOB_WARN(job, "-a, -c, -D and -S have no effect on dumps and stores");
-    job->has_samples = job->has_arcs = true;
+    job->tables->has_samples = job->tables->has_arcs = true;
     if (!load_recorded(job, error) || !choose_reports(job, error))
         return false;
     make_recorded_entries(job);

@@ -22,7 +22,6 @@ struct gprof_job {
     struct gprof_tables *tables;
     struct selection_rules rules;
     struct intern arc_ids; /* by caller and callee */
-    bool has_samples, has_arcs;
 
     struct classic *classic;
     bool foreign_symbols; /* -S lists code that the executable does not have */

@@ -37,12 +37,11 @@ static struct gmon_target target_of(const struct gprof_job *job)
     return (struct gmon_target){info->pointer_size, info->big_endian};
 }
 
-static bool check_symbols(const struct gprof_job *job, const struct gmon *gmon, struct error *error)
+static bool check_symbols(const struct gprof_job *job, struct error *error)
 {
     const struct binary_info *info = binary_info(job->result->binary);
-    /* LD_PROFILE sees only calls to exported functions, and a stripped library still names those.
-     */
-    if (!info->is_stripped || job->request->symbol_list || gmon->kind == GMON_LD_PROFILE)
+    /* A stripped library still names its exports, whose calls are all that LD_PROFILE sees. */
+    if (!info->is_stripped || info->is_library || job->request->symbol_list)
         return true;
     error_set(error, "%s: has no symbols", info->path);
     return error_set_cure(error,
@@ -57,8 +56,7 @@ static bool read_profile(const struct gprof_job *job, const char *path, byte_vec
         return false;
     if (job->foreign_symbols)
         return gmon_parse(gmon, path, bytes->items, bytes->count, target_of(job), kind, error);
-    return classic_read(job->classic, gmon, path, bytes, kind, error) &&
-           check_symbols(job, gmon, error);
+    return classic_read(job->classic, gmon, path, bytes, kind, error);
 }
 
 static void sum_slice(void *context, size_t index, unsigned worker)
@@ -100,6 +98,8 @@ static bool join_slices(struct gprof_job *job, struct summing *summing, struct e
 
 bool sum_profiles(struct gprof_job *job, struct error *error)
 {
+    if (!check_symbols(job, error))
+        return false;
     size_t files = job->request->profiles.count;
     size_t count = MAX(1, MIN(parallel_cores(), files / LEAST_FILES_IN_SLICE));
     SCOPED(summing_deinit) struct summing summing = {job};
@@ -109,8 +109,8 @@ bool sum_profiles(struct gprof_job *job, struct error *error)
     parallel_for(count, count, sum_slice, &summing);
     if (!join_slices(job, &summing, error))
         return false;
-    job->has_samples = job->sum.grids.count;
-    job->has_arcs = job->sum.arcs.count;
+    job->tables->has_samples = job->sum.grids.count;
+    job->tables->has_arcs = job->sum.arcs.count;
     return true;
 }
 

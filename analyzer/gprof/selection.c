@@ -111,7 +111,7 @@ static bool refuse(const struct gprof_tables *tables, const char *text, struct e
         return error_set_cure(error, "give a file by its base name, and build with -g");
     SCOPED(suggestions_deinit) struct suggestions suggestions = {.wanted = sides.from.function};
     VEC_FOREACH (entry, tables->entries)
-        if (entry->is_function)
+        if (entry->is_function && !entry->is_fragment)
             suggestions_offer(&suggestions, entry->symbol);
     SCOPED(free_pointer) char *nearest = suggestions_list(&suggestions);
     return error_set_cure(error, "the nearest functions are: %s", nearest ?: "none");

@@ -77,7 +77,7 @@ static void add_entry(struct listed_file *file, const struct gprof_job *job, uin
     if (!entry->in_source)
         return;
     VEC_PUSH(file->source.lines, {entry->line, id, entry->calls});
-    file->was_run |= job->has_arcs ? entry->calls : entry->blocks.count;
+    file->was_run |= job->tables->has_arcs ? entry->calls : entry->blocks.count;
 }
 
 void list_sources(struct gprof_job *job)

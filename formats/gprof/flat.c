@@ -87,7 +87,7 @@ static void write_row(struct row_writer *row, const struct gprof_tables *tables,
     cell_fixed(row, entry->self / tables->rate, 8, 2);
     write_calls(row, entry, scale, tables->rate);
     cell_spaces(row, 2);
-    if (traditional)
+    if (traditional && tables->has_arcs)
         cell_reference(row, entry);
     else
         cell_text(row, entry->label, 0);

@@ -58,6 +58,7 @@ struct gprof_tables {
     struct gmon_unit unit;
     uint64_t bin_bytes;
     double flat_total, graph_total;
+    bool has_samples, has_arcs; /* whether the profiles hold records of that kind */
 
     VEC(struct gprof_entry) entries; /* by address, then the cycles by number */
     uint32_t first_cycle;

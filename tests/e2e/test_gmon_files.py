@@ -6,7 +6,7 @@ import struct
 
 import pytest
 from gmons import KINDS, TARGETS, Histogram, functions, tagged
-from gprof_peer import recorded_arcs
+from gprof_peer import flat_rows, recorded_arcs
 from support import build, flat, mtgprof, rows, sh, value
 
 HOST = TARGETS["x86-64"]
@@ -212,6 +212,9 @@ def test_ld_profile():
     mtgprof("merge --exe libl.so libl.so.profile")
     assert (flat("calls", "outer"), flat("calls", "inner")) == (3, 6)
     assert ("outer", "inner", 6) in rows(COUNTED_ARCS)
+    sh("strip libl.so")
+    mtgprof("gprof -s libl.so libl.so.profile libl.so.profile")
+    assert flat_rows(mtgprof("gprof -b libl.so gmon.sum").stdout)["inner"][2] == 12
     assert "shared library" in mtgprof("merge --exe app libl.so.profile", 1).stderr
 
 

@@ -101,8 +101,16 @@ def test_debug_speaks_on_standard_error(option):
     assert "1 cycles, 100 samples" in done.stderr and done.stdout == ours("-b").stdout
 
 
+@pytest.mark.parametrize("options", ["", "-T", "-T -z", "-l", "-C"])
+def test_a_histogram_alone(options):
+    code = functions("a.out")
+    write_profile([Histogram.over(code, {code["spin"][24]: 70})])
+    assert_same(options)
+
+
 def test_help_and_version():
     assert "Examples:" in ours("-h").stdout == ours("--help").stdout
+    assert "[--brief]" in ours("--usage").stdout
     assert "mtgprof gprof" in ours("-v").stdout == ours("--version").stdout
 
 
