@@ -37,7 +37,8 @@ TEST(a_row_may_outgrow_its_buffer)
     SCOPED(free_pointer) char *name = xasprintf("%*d", 3 * ROW_BUFFER_SIZE, 7);
     size_t size;
     struct row_writer row = {open_memstream(&text, &size)};
-    cell_count(&row, UINT64_MAX, -1500);
+    cell_count(&row, UINT64_MAX, -CELL_SIZE);
+    cell_spaces(&row, 1500 - CELL_SIZE);
     cell_text(&row, name, 4000);
     row_end(&row);
     fclose(row.stream);
