@@ -173,16 +173,25 @@ static uint64_t nearest_code(const struct classic *classic, uint64_t from, unsig
     return has_next && functions[next].start - from < window ? functions[next].start : from;
 }
 
+/* Whether the self-pc is one that glibc's mcount cannot have recorded. */
+static bool is_from_other_writer(const struct classic *classic, const struct symbol *callee,
+                                 uint64_t self)
+{
+    return callee && (callee->address == self ||
+                      (!classic->info->calls_mcount &&
+                       !binary_call_before(classic->binary, self, &(struct branch){0})));
+}
+
 struct classic_site classic_find_site(struct classic *classic, struct gmon_arc arc)
 {
     if (!arc.from)
         return (struct classic_site){0};
     const struct symbol *callee = binary_symbol_at(classic->binary, arc.self);
-    bool is_at_entry = callee && callee->address == arc.self;
+    bool is_exact = is_from_other_writer(classic, callee, arc.self);
     /* The window counts from the histogram's start, which is a multiple of 4. */
-    unsigned window = is_at_entry || arc.from % 4 ? 1 : classic_window(classic);
+    unsigned window = is_exact || arc.from % 4 ? 1 : classic_window(classic);
     const struct branch *call;
-    if (is_at_entry) {
+    if (is_exact) {
         call = find_exact_call(classic, arc.from, callee);
     } else {
         find_candidates(classic, arc.from, arc.from + window);

@@ -187,6 +187,17 @@ def test_a_rounded_from_pc_finds_its_caller(shift):
     assert rows(COUNTED_ARCS) == wanted
 
 
+def test_an_exact_from_pc_stays_with_its_function():
+    """The next function makes a call within 16 bytes, but glibc cannot have written the file."""
+    text = "".join(f"void f{n}(void) {{ {'leaf();' * (n % 2)} }}\n" for n in range(16))
+    pathlib.Path("app.c").write_text(f"void leaf(void) {{}}\n{text}int main(void) {{}}\n")
+    sh("gcc app.c -o app")
+    code = functions("app")
+    callers = sorted(f"f{n}" for n in range(16))
+    merge(tagged(HOST, arcs=[(code[name][-1], code["main"][4], 1) for name in callers]))
+    assert rows(COUNTED_ARCS) == [(name, "main", 1) for name in callers]
+
+
 def test_a_tail_call_is_given_to_the_function_that_made_it():
     """Three calls return into one window, and only the middle one leads to the target."""
     pathlib.Path("relay.c").write_text(
