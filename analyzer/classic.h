@@ -18,10 +18,6 @@ DEFINE_SCOPED(struct classic, classic_close)
 bool classic_read(const struct classic *classic, struct gmon *gmon, const char *path,
                   const byte_vec *bytes, enum gmon_kind kind, struct error *error);
 
-/* The index of the first range from `from` on that ends after the address, or `count`. */
-size_t first_range_past(const struct code_range *ranges, size_t count, size_t from,
-                        uint64_t address);
-
 struct classic_share {
     uint32_t range;   /* an index, or NO_ID for a bin that touches no range */
     uint64_t address; /* the first that the bin and the range have in common */

@@ -23,5 +23,9 @@ static inline unsigned classic_window(const struct classic *classic)
     return 2 * classic->target.pointer_size;
 }
 
+/* The index of the first range from `from` on that ends after the address, or `count`. */
+size_t first_range_past(const struct code_range *ranges, size_t count, size_t from,
+                        uint64_t address);
+
 /* The raw name of what the call goes to, or null if that is unknown. */
 const char *classic_target_name(const struct classic *classic, const struct branch *call);

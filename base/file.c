@@ -48,6 +48,11 @@ bool file_read(const char *path, byte_vec *bytes, struct error *error)
     return done;
 }
 
+const char *skip_byte_order_mark(const char *text)
+{
+    return text + (strncmp(text, "\xef\xbb\xbf", 3) ? 0 : 3);
+}
+
 char *file_read_text(const char *path, byte_vec *bytes, struct error *error)
 {
     if (!file_read(path, bytes, error))
@@ -58,7 +63,7 @@ char *file_read_text(const char *path, byte_vec *bytes, struct error *error)
         error_set_cure(error, "save it as UTF-8");
         return NULL;
     }
-    for (const char *in = text + (strncmp(text, "\xef\xbb\xbf", 3) ? 0 : 3); *in; in++)
+    for (const char *in = skip_byte_order_mark(text); *in; in++)
         if (*in != '\r' || in[1] != '\n')
             *out++ = *in == '\r' ? '\n' : *in;
     *out = 0;

@@ -11,6 +11,9 @@ typedef VEC(unsigned char) byte_vec;
  * More than 1 GiB is refused. */
 bool file_read(const char *path, byte_vec *bytes, struct error *error);
 
+/* The text after its byte order mark, if it starts with one. */
+const char *skip_byte_order_mark(const char *text);
+
 /* A text file as a string inside `bytes`, without byte order mark and with LF for every line end.
  */
 char *file_read_text(const char *path, byte_vec *bytes, struct error *error);

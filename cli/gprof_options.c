@@ -1,6 +1,7 @@
 /* One parser for each group of options in the help. */
 #include "cli/gprof_options.h"
 
+#include "base/file.h"
 #include "cli/command.h"
 
 #include <limits.h>
@@ -8,7 +9,6 @@
 
 enum { KEY_DEMANGLE = 256, KEY_NO_DEMANGLE, KEY_INLINE_FILE_NAMES, KEY_USAGE };
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define SPEC "SPEC", OPTION_ARG_OPTIONAL
 
 static const struct argp_option report_options[] = {
@@ -355,11 +355,8 @@ static string_vec expand_arguments(struct arena *strings, int argc, char **argv)
     char **expanded = argv;
     expandargv(&argc, &expanded);
     string_vec copies = {0};
-    for (int i = 0; i < argc; i++) {
-        bool has_mark = !strncmp(expanded[i], BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK));
-        VEC_PUSH(copies,
-                 arena_string(strings, expanded[i] + (has_mark ? strlen(BYTE_ORDER_MARK) : 0)));
-    }
+    for (int i = 0; i < argc; i++)
+        VEC_PUSH(copies, arena_string(strings, skip_byte_order_mark(expanded[i])));
     VEC_PUSH(copies, NULL);
     if (expanded != argv)
         freeargv(expanded);

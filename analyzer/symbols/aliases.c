@@ -1,6 +1,8 @@
 /* Chooses one name for each address of code, and how far it reaches. */
 #include "analyzer/symbols/internal.h"
 
+#include <sys/param.h>
+
 struct place {
     uint64_t address;
     const struct table_symbol *symbol;
@@ -70,17 +72,12 @@ static struct table_symbol merge_aliases(const place_vec *places, size_t *next, 
     uint64_t size = best->size;
     for (; *next < places->count && places->items[*next].address == best->address; ++*next) {
         const struct table_symbol *alias = places->items[*next].symbol;
-        size = alias->size > size ? alias->size : size;
+        size = MAX(size, alias->size);
         best = is_better(alias, best, prefer_short) ? alias : best;
     }
     struct table_symbol merged = *best;
     merged.size = size;
     return merged;
-}
-
-static uint64_t lesser(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
 }
 
 /* `sized_end` is how far the symbols with a size have reached so far. */
@@ -91,12 +88,12 @@ static void add_symbol(struct binary_info *info, const struct table_symbol *symb
     struct symbol *last =
         info->symbols.count ? &info->symbols.items[info->symbols.count - 1] : NULL;
     if (is_inside && last && !symbol->is_function && symbol->is_local) {
-        last->size = lesser(*sized_end, next_address) - last->address;
+        last->size = MIN(*sized_end, next_address) - last->address;
         return;
     }
     if (symbol->is_object)
         return;
-    uint64_t end = symbol->address + lesser(symbol->size, symbol->section_end - symbol->address);
+    uint64_t end = symbol->address + MIN(symbol->size, symbol->section_end - symbol->address);
     if (end > *sized_end)
         *sized_end = end;
     if (symbol->size || is_inside)
@@ -104,7 +101,7 @@ static void add_symbol(struct binary_info *info, const struct table_symbol *symb
     else                  /* in a stripped file, what follows a label may be anything */
         end = info->is_stripped ? symbol->address + 1 : symbol->section_end;
     VEC_PUSH(info->symbols,
-             {symbol->address, lesser(end, next_address) - symbol->address, symbol->name,
+             {symbol->address, MIN(end, next_address) - symbol->address, symbol->name,
               symbol->is_local, symbol->is_function, .is_thumb = symbol->is_thumb});
 }
 
