@@ -164,9 +164,11 @@ static bool has_spare_bins(const struct gmon_histogram *histogram)
     return histogram->high - histogram->low != 4 * (uint64_t)histogram->bin_count;
 }
 
+/* glibc starts at the ELF header, where firmware has its first section. */
 static bool starts_at_image(const struct classic *classic, const struct gmon_histogram *histogram)
 {
-    return histogram->low == (classic->info->image_start & ~UINT64_C(3));
+    return histogram->low == (classic->info->image_start & ~UINT64_C(3)) &&
+           !binary_bytes_at(classic->binary, histogram->low, &(size_t){0});
 }
 
 /* Tools that rewrite a histogram round its end up, to a whole bin or to a page. */

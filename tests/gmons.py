@@ -19,11 +19,11 @@ class Target:
         pointer = "Q" if self.pointer_size == 8 else "I"
         return struct.pack(self.order + layout.replace("P", pointer), *values)
 
-    def build(self, out="app"):
+    def build(self, out="app", flags=""):
         """Link firmware.c for the target; return each function's range of addresses."""
         source = shlex.quote(str(PROGRAMS / "firmware.c"))
         relax = "-mno-relax" if self.triple.startswith("riscv") else ""
-        flags = f"-O0 -g -falign-functions=64 -nostdlib -static -fno-pic -fuse-ld=lld {relax}"
+        flags += f" -O0 -g -falign-functions=64 -nostdlib -static -fno-pic -fuse-ld=lld {relax}"
         sh(f"clang --target={self.triple} {flags} -Wl,-e,reset {source} -o {shlex.quote(out)}")
         return functions(out)
 

@@ -268,6 +268,16 @@ def test_real_arcs_under_a_rewritten_histogram_are_accepted(step, rate):
     assert rows(COUNTED_ARCS) == arcs
 
 
+def test_firmware_sampled_from_its_first_byte_is_not_taken_for_glibcs():
+    target = TARGETS["thumb"]
+    pathlib.Path("rom.ld").write_text("SECTIONS { . = 0x8000000; .text : { *(.text*) } }")
+    code = target.build(flags="-T rom.ld")
+    low = min(span.start for span in code.values())
+    arcs = [(code["reset"][8], code["poll"][4], 1), (code["poll"][8], code["filter"][6], 2)]
+    merge(tagged(target, [Histogram(low, low + 1024, 256)], arcs))
+    assert rows(COUNTED_ARCS) == [("poll", "filter", 2), ("reset", "poll", 1)]
+
+
 def test_gnu_gprofs_sum_for_another_build_is_refused():
     build_quick()
     sh("./app")
