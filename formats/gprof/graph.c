@@ -22,6 +22,7 @@ static const char traditional_headings[] =
 #define RULE "-----------------------------------------------\n"
 
 enum { TAG_WIDTH = 6, TIMES_COLUMN = 12, TIME_WIDTH = 7, COUNT_WIDTH = 7 };
+enum { PREFETCHED_BLOCKS = 32 };
 
 struct writer {
     struct row_writer *row;
@@ -166,14 +167,41 @@ static void write_cycle(const struct writer *writer, const struct gprof_entry *c
     }
 }
 
+static void prefetch_entry(const struct gprof_entry *entry)
+{
+    enum { CACHE_LINE = 64, LINES = 3 }; /* C++ names are long */
+    __builtin_prefetch(&entry->calls);
+    for (size_t line = 0; line < LINES; line++)
+        __builtin_prefetch(entry->label + line * CACHE_LINE);
+}
+
+/* Each row follows an arc to an entry to a label, all far apart in a large program. In a tight
+ * loop the processor waits for many of those at once. */
+static void prefetch_blocks(const struct gprof_tables *tables, size_t first)
+{
+    const struct gprof_entry *entries = tables->entries.items;
+    for (size_t at = first; at < first + PREFETCHED_BLOCKS && at < tables->graph.count; at++) {
+        const struct gprof_entry *entry = &entries[tables->graph.items[at]];
+        prefetch_entry(entry);
+        if (!entry->symbol)
+            continue;
+        GPROF_SLICE_FOREACH (id, tables->links, entry->callers)
+            prefetch_entry(&entries[tables->arcs.items[*id].caller]);
+        GPROF_SLICE_FOREACH (id, tables->links, entry->callees)
+            prefetch_entry(&entries[tables->arcs.items[*id].callee]);
+    }
+}
+
 void gprof_write_graph(FILE *stream, const struct gprof_tables *tables)
 {
     bool traditional = tables->layout.traditional;
     struct row_writer row = {stream};
     struct writer writer = {&row, tables, .children_width = traditional ? 11 : TIME_WIDTH};
     write_title(&writer);
-    VEC_FOREACH (id, tables->graph) {
-        const struct gprof_entry *entry = &tables->entries.items[*id];
+    for (size_t at = 0; at < tables->graph.count; at++) {
+        const struct gprof_entry *entry = &tables->entries.items[tables->graph.items[at]];
+        if (at % PREFETCHED_BLOCKS == 0)
+            prefetch_blocks(tables, at);
         (entry->symbol ? write_function : write_cycle)(&writer, entry);
         fputs_unlocked(traditional ? "\n" RULE "\n" : RULE, stream);
     }
