@@ -35,31 +35,33 @@ static void add_stack(struct deriver *deriver, const struct stack_cost *rows, si
 }
 
 /* Every function that calls or is called gets a row. */
-static void add_calls(struct deriver *deriver, const struct costs *recorded)
+static void add_calls(struct deriver *deriver, const struct costs *draft)
 {
-    VEC_FOREACH (cost, recorded->arcs) {
-        const struct arc *arc = &deriver->profile->arcs.items[cost->arc];
+    VEC_FOREACH (cost, draft->arcs) {
+        const struct arc *arc =
+            &deriver->profile->arcs.items[deriver->numbering->arcs.items[cost->arc]];
         tally_function(&deriver->tally, (struct function_cost){.function = arc->caller});
         tally_function(&deriver->tally, (struct function_cost){arc->callee, .calls = cost->calls});
     }
 }
 
-static void measure(struct deriver *deriver, uint32_t thread, struct costs *costs)
+/* Shares the thread's time among its stacks, and adds them up. */
+static void add_stacks(struct deriver *deriver, uint32_t thread, const struct costs *draft)
 {
-    struct costs *recorded = &deriver->recorded;
+    struct costs *timed = &deriver->timed;
+    numbering_tally(deriver->numbering, &(struct costs){.stacks = draft->stacks}, &deriver->stacks);
+    tally_take(&deriver->stacks, timed);
+    plan_time(deriver->plan, deriver->profile, thread, timed, &deriver->stacks);
+    tally_take(&deriver->stacks, timed);
+    tally_costs(&deriver->tally, timed);
     VEC_RESIZE(deriver->function_visits, deriver->profile->functions.count);
     VEC_RESIZE(deriver->arc_visits, deriver->profile->arcs.count);
-    plan_time(deriver->plan, deriver->profile, thread, recorded, &deriver->tally);
-    tally_take(&deriver->tally, recorded);
-    tally_costs(&deriver->tally, recorded);
-    add_calls(deriver, recorded);
-    const struct stack_cost *rows = recorded->stacks.items;
-    for (size_t first = 0, end = 0; first < recorded->stacks.count; first = end) {
-        while (end < recorded->stacks.count && rows[end].stack == rows[first].stack)
+    const struct stack_cost *rows = timed->stacks.items;
+    for (size_t first = 0, end = 0; first < timed->stacks.count; first = end) {
+        while (end < timed->stacks.count && rows[end].stack == rows[first].stack)
             end++;
         add_stack(deriver, rows + first, end - first);
     }
-    tally_take(&deriver->tally, costs);
 }
 
 static void fill_graph(struct deriver *deriver, const struct costs *costs)
@@ -78,12 +80,9 @@ static void fill_graph(struct deriver *deriver, const struct costs *costs)
     }
 }
 
-static void estimate(struct deriver *deriver, struct costs *costs)
+static void estimate_totals(struct deriver *deriver, struct costs *costs)
 {
     struct graph *graph = &deriver->graph;
-    tally_costs(&deriver->tally, &deriver->recorded);
-    add_calls(deriver, &deriver->recorded);
-    tally_take(&deriver->tally, costs);
     fill_graph(deriver, costs);
     graph_find_cycles(graph);
     graph_propagate(graph);
@@ -101,18 +100,22 @@ void derive_costs(struct deriver *deriver, uint32_t thread, const struct costs *
                   struct costs *costs)
 {
     const struct profile *profile = deriver->profile;
-    numbering_tally(deriver->numbering, draft, &deriver->tally);
-    tally_take(&deriver->tally, &deriver->recorded);
-    if (profile->processes.items[profile->threads.items[thread].process].estimated)
-        estimate(deriver, costs);
-    else
-        measure(deriver, thread, costs);
+    bool is_estimated = profile->processes.items[profile->threads.items[thread].process].estimated;
+    numbering_tally(deriver->numbering,
+                    &(struct costs){draft->functions, draft->arcs, draft->sites}, &deriver->tally);
+    add_calls(deriver, draft);
+    if (!is_estimated)
+        add_stacks(deriver, thread, draft);
+    tally_take(&deriver->tally, costs);
+    if (is_estimated)
+        estimate_totals(deriver, costs);
 }
 
 void deriver_deinit(struct deriver *deriver)
 {
     tally_deinit(&deriver->tally);
-    costs_deinit(&deriver->recorded);
+    tally_deinit(&deriver->stacks);
+    costs_deinit(&deriver->timed);
     vec_deinit(&deriver->function_visits);
     vec_deinit(&deriver->arc_visits);
     graph_deinit(&deriver->graph);

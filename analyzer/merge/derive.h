@@ -13,8 +13,8 @@ struct deriver {
     const struct profile *profile;
     const struct numbering *numbering;
     const struct plan *plan;
-    struct tally tally;
-    struct costs recorded;
+    struct tally tally, stacks;
+    struct costs timed;
     /* By function and by arc: the last visit that met it, so that recursion is counted once. */
     VEC(uint64_t) function_visits, arc_visits;
     uint64_t visit;

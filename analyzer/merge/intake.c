@@ -57,6 +57,7 @@ bool intake_thread(struct intake *intake, struct input *input, struct thread thr
     input->is_fatal = !spill_write(&intake->spill, &input->costs, &where, error);
     if (input->is_fatal)
         return false;
+    input->filed_threads++;
     HOLD(&intake->lock);
     roster_thread(&intake->roster, (struct roster_thread){thread, where, input->missing_binaries},
                   &input->losses);
@@ -103,9 +104,12 @@ static void read_step(void *context, size_t index, unsigned worker)
     if (index > reading->first_failure)
         return;
     input->index = index;
-    input->missing_binaries = 0;
+    input->missing_binaries = input->filed_threads = 0;
     input->path = intake->paths.items[index];
     bool is_read = read_input(intake, input, &reading->errors[index]);
+    if (!is_read && intake->options->skip_bad && input->filed_threads)
+        error_set(&reading->errors[index], "%s; its first %zu threads are whole, and were kept",
+                  reading->errors[index].message, input->filed_threads);
     if (!is_read && !input->is_fatal && !intake->options->skip_bad && intake->paths.count > 1)
         error_set_cure(&reading->errors[index], "%s; or merge the other files with --skip-bad",
                        reading->errors[index].cure ?: "replace the file");

@@ -54,6 +54,7 @@ struct input {
     struct costs costs;
     loss_vec losses;
     size_t missing_binaries;
+    size_t filed_threads;
     bool is_fatal; /* the failure is not the input's, so --skip-bad does not apply */
 };
 

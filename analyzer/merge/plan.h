@@ -25,7 +25,7 @@ void plan_use(const struct plan *plan, struct numbering *numbering);
 bool plan_finish(struct plan *plan, const struct numbering *numbering, const struct roster *roster,
                  const struct spill *spill, struct error *error);
 
-/* Adds what a thread recorded to a tally, with all of its CPU time shared among stacks. */
+/* Adds the stacks that a thread recorded to a tally, with all of its CPU time shared out. */
 void plan_time(const struct plan *plan, const struct profile *profile, uint32_t id,
                struct costs *recorded, struct tally *tally);
 void plan_deinit(struct plan *plan);
