@@ -169,7 +169,7 @@ static bool parse_stack(struct dump *dump, struct cursor *body)
     }
     if (thread && stack.samples)
         VEC_PUSH(thread->stacks, stack);
-    return thread && stack.depth && stack.samples < MAX_SAMPLES;
+    return thread && stack.samples < MAX_SAMPLES;
 }
 
 static bool follow_jump(struct cursor *file, struct cursor *body)

@@ -15,14 +15,16 @@ RUNTIME_FLAGS_x86_64 := -mgeneral-regs-only
 RUNTIME_FLAGS_aarch64 := -mno-outline-atomics
 RUNTIME_FLAGS = $(PROJECT_FLAGS) $(filter-out $(RUNTIME_UNSAFE),$(CPPFLAGS) $(CFLAGS)) -O2 -fPIC \
 	-fvisibility=hidden -ftls-model=initial-exec -fno-plt -fno-semantic-interposition \
-	-fno-stack-protector -U_FORTIFY_SOURCE -fasynchronous-unwind-tables \
+	-fno-stack-protector -U_FORTIFY_SOURCE -fasynchronous-unwind-tables -foptimize-sibling-calls \
 	$(RUNTIME_FLAGS_$(RUNTIME_CPU))
 
 # The archive has its own copies of the files that test RUNTIME_ARCHIVE.
 RUNTIME_VARIED := next start wrap_processes wrap_threads
+RUNTIME_SHARED_ONLY := rebind wrap_loader
 RUNTIME_NAMES := $(sort $(basename $(notdir $(wildcard runtime/*.c)))) hooks_$(RUNTIME_CPU)
 RUNTIME_BUILD := $(BUILD)/runtime
-RUNTIME_COMMON := $(patsubst %,$(RUNTIME_BUILD)/%.o,$(filter-out $(RUNTIME_VARIED),$(RUNTIME_NAMES)))
+RUNTIME_COMMON := $(patsubst %,$(RUNTIME_BUILD)/%.o,\
+	$(filter-out $(RUNTIME_VARIED) $(RUNTIME_SHARED_ONLY),$(RUNTIME_NAMES)))
 
 .PHONY: runtime
 runtime: $(RUNTIME_LINK) $(RUNTIME_STATIC) ## Build the runtime alone
@@ -43,7 +45,7 @@ $(RUNTIME_STATIC): $(RUNTIME_BUILD)/mtgprof.o
 	$(AR) rcs $@ $<
 
 # Each library is one object, in which the runtime's own names cannot meet the host's.
-$(RUNTIME_BUILD)/shared.o: $(RUNTIME_VARIED:%=$(RUNTIME_BUILD)/%.o)
+$(RUNTIME_BUILD)/shared.o: $(patsubst %,$(RUNTIME_BUILD)/%.o,$(RUNTIME_VARIED) $(RUNTIME_SHARED_ONLY))
 $(RUNTIME_BUILD)/mtgprof.o: $(RUNTIME_VARIED:%=$(RUNTIME_BUILD)/%.archive.o)
 $(RUNTIME_BUILD)/shared.o $(RUNTIME_BUILD)/mtgprof.o: $(RUNTIME_COMMON) runtime/runtime.ld
 	$(CC) -r -nostdlib -Wl,-T,runtime/runtime.ld,--build-id=none -o $@ $(filter %.o,$^)

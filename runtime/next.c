@@ -24,10 +24,16 @@ static void find_all(struct next *functions)
     NEXT_OTHERS(LOOK_UP)
 }
 
+static bool are_found;
+
+bool next_is_ready(void)
+{
+    return LOAD(are_found);
+}
+
 const struct next *next(void)
 {
     static struct next functions;
-    static bool are_found;
     if (!LOAD(are_found)) {
         find_all(&functions);
         STORE(are_found, true);

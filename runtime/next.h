@@ -10,10 +10,12 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define EXPORT __attribute__((visibility("default")))
@@ -29,7 +31,9 @@
     X(popen)                                                                                       \
     X(posix_spawn)                                                                                 \
     X(posix_spawnp)                                                                                \
-    X(prctl) X(pthread_setname_np) X(seteuid) X(setresuid) X(setreuid) X(setuid) X(system)
+    X(dlopen)                                                                                      \
+    X(dlmopen) X(syscall) X(sigaction) X(abort) X(raise) X(kill) X(setns) X(setrlimit) X(prctl)    \
+        X(pthread_setname_np) X(seteuid) X(setresuid) X(setreuid) X(setuid) X(system)
 
 struct next {
 #define NEXT_MEMBER(name) __typeof__(&(name)) name; /* NOLINT(bugprone-macro-parentheses) */
@@ -40,11 +44,13 @@ struct next {
 /* In a static link, those of NEXT_OTHERS are null. After the first call it is safe in a signal
  * handler and in a child of vfork. */
 const struct next *next(void);
+/* False before the first call, as in an ifunc resolver, where the runtime may not be relocated. */
+bool next_is_ready(void);
 
 /* Turns a system call's result into libc's. */
-static inline int with_errno(long result)
+static inline long with_errno(long result)
 {
-    if (result >= 0)
+    if ((unsigned long)result <= -4096UL)
         return result;
     errno = -result;
     return -1;

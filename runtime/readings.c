@@ -77,6 +77,7 @@ static void note_all(struct slot *self, UNUSED void *nothing)
     if (image_is_borrowed())
         return;
     int64_t since_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    sampler_note_silence(self, since_ns);
     if (LOAD(image.has_more_threads)) {
         with_descriptors(read_names, NULL);
         slots_visit_running(note_other);

@@ -17,7 +17,8 @@
 enum {
     TIMER_PERIOD_NS = 50000,
     PROCESS_NOTE_PERIOD_NS = 50000000,
-    DRIFT_TICKS = 2, /* how far samples may stray from the clock */
+    DRIFT_TICKS = 2,  /* how far samples may stray from the clock */
+    SILENT_TICKS = 4, /* with no sample for this long, the signal is blocked */
     SHALLOW_DEPTH = 256,
     DEEP_WALK_SHARE = 64, /* walks of deeper stacks may take one part in this many of the time */
 };
@@ -163,6 +164,22 @@ void sampler_begin_thread(struct slot *self)
         warn_once("cannot make", "a CPU timer", error,
                   "some threads have call counts but no samples; raise `ulimit -i`");
     }
+}
+
+/* Ticks have passed and none has arrived, so the host has blocked the signal by a raw system call.
+ * A stack with no frames takes that time, or merge would give it to the samples from before. */
+void sampler_note_silence(struct slot *self, int64_t now_ns)
+{
+    struct sampler *sampler = &self->sampler;
+    int64_t least_ns = SILENT_TICKS * image.record.tick_ns;
+    if (now_ns - sampler->last_clock_ns < least_ns || self->writer.live->losses[DUMP_LOST_TIMERS] ||
+        clock_ns(CLOCK_THREAD_TICKS) - sampler->last_ticked_ns < least_ns)
+        return;
+    uint64_t ticks = weigh_sample(sampler, now_ns);
+    uint64_t *counter = writer_stack(&self->writer, NULL, 0);
+    if (counter)
+        STORE(*counter, *counter + ticks);
+    writer_lose(&self->writer, DUMP_LOST_SAMPLES, ticks);
 }
 
 void sampler_end_thread(struct sampler *sampler)

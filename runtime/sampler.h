@@ -30,5 +30,7 @@ void sampler_init(void);
 
 /* Call with signals blocked. */
 void sampler_begin_thread(struct slot *self);
+/* Call with the calling thread's clock and signals blocked, before it or its image ends. */
+void sampler_note_silence(struct slot *self, int64_t now_ns);
 /* Any thread may call this one. */
 void sampler_end_thread(struct sampler *sampler);

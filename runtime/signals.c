@@ -27,6 +27,7 @@ struct kernel_action {
 static bool (*tick_handler)(const siginfo_t *, ucontext_t *);
 static handler_function *cancel_handler;
 static bool may_be_taken;
+static struct kernel_action shown_action;
 
 static __thread char *own_stack;
 /* What the host believes the alternate stack to be, while it is the runtime's. */
@@ -71,6 +72,32 @@ void signals_reclaim(void)
     if (now.flags & SA_SIGINFO)
         STORE(cancel_handler, now.handler);
     install_handler();
+}
+
+long signals_sigaction(const struct kernel_action *wanted, struct kernel_action *old,
+                       size_t mask_size)
+{
+    if (!tick_handler)
+        return SYS(rt_sigaction, SAMPLING_SIGNAL, wanted, old, mask_size);
+    struct kernel_action before = shown_action, after = wanted ? *wanted : before;
+    long error = SYS(rt_sigaction, SAMPLING_SIGNAL, NULL, old, mask_size);
+    if (error)
+        return error;
+    if (old)
+        *old = before;
+    shown_action = after;
+    if (wanted && (uintptr_t)after.handler > (uintptr_t)SIG_IGN)
+        STORE(cancel_handler, after.handler);
+    return 0;
+}
+
+bool signals_would_end_process(int number)
+{
+    const uint64_t harmless =
+        SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH);
+    struct kernel_action now = {0};
+    return !SYS(rt_sigaction, number, NULL, &now, sizeof now.mask) && !now.handler &&
+           !(SIGNAL_BIT(number) & harmless);
 }
 
 /* A tick that does not fit would end the process. */

@@ -12,6 +12,8 @@
 /* pthread_key_create, by a name that no sanitizer replaces. */
 int __pthread_key_create(pthread_key_t *key, void (*destructor)(void *));
 
+enum { INLINE_KEY_COUNT = 32 };
+
 struct visit {
     struct slot *slot;
     thread_work *work;
@@ -123,8 +125,14 @@ static void end(struct slot *self, UNUSED void *nothing)
 {
     sampler_end_thread(&self->sampler);
     signals_reclaim(); /* a thread that cancels itself may not get back to the wrapper */
-    readings_take_own(self, INT64_MAX);
+    sampler_note_silence(self, readings_take_own(self, INT64_MAX));
     slot_retire(self);
+}
+
+void thread_end(void)
+{
+    if (own_slot && own_slot->tid == SYS(gettid))
+        thread_run(end, NULL);
 }
 
 /* It waits for the last round of destructors, so that the host's are sampled. */
@@ -137,9 +145,23 @@ static void end_thread(void *slot)
         thread_run(end, NULL);
 }
 
+/* The low keys stay the host's: a libc that dlmopen loads hands them out again, with the same
+ * places for their values. Higher keys than these would cost each thread a malloc. */
+static bool create_ending_key(void)
+{
+    pthread_key_t spare[INLINE_KEY_COUNT - 1];
+    size_t count = 0;
+    while (count < COUNT_OF(spare) && !__pthread_key_create(&spare[count], NULL))
+        count++;
+    int error = __pthread_key_create(&ending_key, end_thread);
+    while (count)
+        pthread_key_delete(spare[--count]);
+    return !error;
+}
+
 bool threads_start(void)
 {
-    if (__pthread_key_create(&ending_key, end_thread) || !(own_slot = slot_claim()))
+    if (!create_ending_key() || !(own_slot = slot_claim()))
         return false;
     own_slot->starts_in_main = true;
     visit_slot((struct visit){0});
@@ -191,4 +213,10 @@ static void prepare_for_confinement(UNUSED struct slot *self, UNUSED void *nothi
 void threads_prepare_for_confinement(void)
 {
     thread_run(prepare_for_confinement, NULL);
+}
+
+void threads_prepare_for_user(uid_t effective)
+{
+    if (effective != (uid_t)-1 && effective != SYS(geteuid))
+        threads_prepare_for_confinement();
 }

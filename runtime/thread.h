@@ -21,6 +21,9 @@ bool thread_run_in_hook(thread_work *work, void *argument, bool calls_libc);
 /* Null if the calling thread has not begun. */
 struct slot *thread_slot(void);
 
+/* Call before a thread ends without running its destructors. */
+void thread_end(void);
+
 /* Call in the child of a fork. */
 void thread_begin_child(void);
 
@@ -30,3 +33,5 @@ void thread_give_back(struct slot *slot);
 
 /* Call before the process may lose its access to the dumps' folder. */
 void threads_prepare_for_confinement(void);
+/* The same before it asks for this effective user. */
+void threads_prepare_for_user(uid_t effective);

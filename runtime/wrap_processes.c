@@ -163,34 +163,81 @@ EXPORT pid_t _Fork(void)
     return pid;
 }
 
-static void prepare_for_user(uid_t effective)
-{
-    if (effective != (uid_t)-1 && effective != SYS(geteuid))
-        threads_prepare_for_confinement();
-}
-
 EXPORT int setuid(uid_t user)
 {
-    prepare_for_user(user);
+    threads_prepare_for_user(user);
     return next()->setuid(user);
 }
 
 EXPORT int seteuid(uid_t effective)
 {
-    prepare_for_user(effective);
+    threads_prepare_for_user(effective);
     return next()->seteuid(effective);
 }
 
 EXPORT int setreuid(uid_t real, uid_t effective)
 {
-    prepare_for_user(effective);
+    threads_prepare_for_user(effective);
     return next()->setreuid(real, effective);
 }
 
 EXPORT int setresuid(uid_t real, uid_t effective, uid_t saved)
 {
-    prepare_for_user(effective);
+    threads_prepare_for_user(effective);
     return next()->setresuid(real, effective, saved);
+}
+
+EXPORT int setns(int descriptor, int kind)
+{
+    if (!kind || kind & (CLONE_NEWNS | CLONE_NEWUSER))
+        threads_prepare_for_confinement();
+    return next()->setns(descriptor, kind);
+}
+
+/* glibc has it, but in no header. */
+int pivot_root(const char *new_root, const char *old_root);
+EXPORT int pivot_root(const char *new_root, const char *old_root)
+{
+    return syscall(SYS_pivot_root, new_root, old_root);
+}
+
+/* With no descriptor at all, not even a thread with an empty table can make a dump. */
+EXPORT int setrlimit(__rlimit_resource_t resource, const struct rlimit *limit)
+{
+    if (resource == RLIMIT_NOFILE && !limit->rlim_cur)
+        threads_prepare_for_confinement();
+    return next()->setrlimit(resource, limit);
+}
+
+EXPORT int setrlimit64(__rlimit_resource_t resource, const struct rlimit64 *limit)
+{
+    return setrlimit(resource, (const struct rlimit *)limit);
+}
+
+EXPORT void abort(void)
+{
+    readings_take_all();
+    next()->abort();
+    __builtin_unreachable();
+}
+
+static void prepare_for_signal(int number)
+{
+    if (signals_would_end_process(number))
+        readings_take_all();
+}
+
+EXPORT int raise(int number)
+{
+    prepare_for_signal(number);
+    return next()->raise(number);
+}
+
+EXPORT int kill(pid_t pid, int number)
+{
+    if (!pid || pid == image.record.pid)
+        prepare_for_signal(number);
+    return next()->kill(pid, number);
 }
 #endif
 

@@ -60,6 +60,17 @@ EXPORT int dlclose(void *handle)
 }
 
 #ifndef RUNTIME_ARCHIVE
+/* sigfillset leaves the sampling signal out, but a mask that was filled by hand has it. */
+EXPORT int sigaction(int number, const struct sigaction *wanted, struct sigaction *old)
+{
+    struct sigaction action;
+    if (wanted) {
+        action = *wanted;
+        action.sa_mask.__val[0] &= ~SIGNAL_BIT(SAMPLING_SIGNAL);
+    }
+    return next()->sigaction(number, wanted ? &action : NULL, old);
+}
+
 /* Names are also read at each tick and at the end. These two are for a thread that then sleeps
  * until it is killed, or until a live profile is taken. */
 EXPORT int pthread_setname_np(pthread_t thread, const char *name)

@@ -127,7 +127,9 @@ static uint32_t resolve_thread(struct dump_reading *reading, const struct dump_t
                                           call_before(reading, arc->to).place),
                              arc->calls);
     VEC_FOREACH (stack, thread->stacks)
-        if (stack->samples)
+        if (!stack->depth)
+            add_bracketed(reading, UNSAMPLED_FUNCTION, stack->samples);
+        else if (stack->samples)
             add_stack(reading, stack);
     add_bracketed(reading, PROFILER_FUNCTION, thread->profiler_samples);
     add_bracketed(reading, PAUSED_FUNCTION, thread->paused_samples);
