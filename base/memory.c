@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* From libiberty's objalloc.h, which Fedora does not install. */
@@ -55,6 +56,9 @@ void arena_deinit(struct arena *arena)
 void heap_favor_speed(void)
 {
     enum { ROOM = 128 << 20 };
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) || limit.rlim_cur != RLIM_INFINITY)
+        return;
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, INT_MAX);
     char *room = malloc(ROOM);

@@ -58,5 +58,6 @@ const char *arena_string(struct arena *arena, const char *text);
 void arena_deinit(struct arena *arena);
 
 /* For a short command, where page faults would take a third of the time: makes malloc keep what is
- * freed, and take huge pages where the kernel has them. Call it before any thread starts. */
+ * freed, and take huge pages where the kernel has them. Call it before any thread starts. Does
+ * nothing where the address space is limited. */
 void heap_favor_speed(void);
