@@ -130,36 +130,39 @@ void classic_share_out(const struct classic *classic, const struct gmon_histogra
         share_bin(&sharing, bin);
 }
 
+static void share_grid(struct sharing *sharing, const struct gmon_grid *grid)
+{
+    for (uint32_t i = 0; i < grid->shape.bin_count; i++)
+        if (grid->counts[i])
+            share_bin(sharing, gmon_bin_at(&grid->shape, i, grid->counts[i]));
+}
+
 void classic_share_out_grid(const struct classic *classic, const struct gmon_grid *grid,
                             const struct code_range *ranges, size_t range_count,
                             classic_share_vec *shares)
 {
     struct sharing sharing = start_sharing(classic, ranges, range_count, shares);
-    for (uint32_t i = 0; i < grid->shape.bin_count; i++)
-        if (grid->counts[i])
-            share_bin(&sharing, gmon_bin_at(&grid->shape, i, grid->counts[i]));
+    share_grid(&sharing, grid);
 }
 
-/* The share's function, or else the gap between two that it lies in. */
-static struct code_range home_of(const struct classic *classic, const struct classic_share *share)
+/* The share's range, or else the gap between two that it lies in. */
+static struct code_range home_of(const struct sharing *sharing, const struct classic_share *share)
 {
-    const struct code_range *functions = classic->functions.items;
+    const struct code_range *ranges = sharing->ranges;
     if (share->range != NO_ID)
-        return functions[share->range];
-    size_t next = first_range_past(functions, classic->functions.count, 0, share->address);
-    return (struct code_range){next ? functions[next - 1].end : 0, next < classic->functions.count
-                                                                       ? functions[next].start
-                                                                       : UINT64_MAX};
+        return ranges[share->range];
+    size_t next = first_range_past(ranges, sharing->count, 0, share->address);
+    return (struct code_range){next ? ranges[next - 1].end : 0,
+                               next < sharing->count ? ranges[next].start : UINT64_MAX};
 }
 
-static void add_grid_as_points(const struct classic *classic, const struct gmon_grid *grid,
+static void add_grid_as_points(struct sharing sharing, const struct gmon_grid *grid,
                                struct gmon_sum *sum)
 {
-    SCOPED(vec_deinit) classic_share_vec shares = {0};
-    classic_share_out_grid(classic, grid, NULL, 0, &shares);
-    VEC_FOREACH (share, shares) {
-        struct code_range range = home_of(classic, share);
-        gmon_sum_add_time(sum, share->address, range.start, range.end,
+    share_grid(&sharing, grid);
+    VEC_FOREACH (share, *sharing.shares) {
+        struct code_range home = home_of(&sharing, share);
+        gmon_sum_add_time(sum, share->address, home.start, home.end,
                           share->samples / grid->shape.rate);
     }
 }
@@ -176,15 +179,17 @@ uint64_t classic_outside_caller(const struct binary_info *info)
     return first ? first->address : 0;
 }
 
-bool classic_write_sum(const struct classic *classic, struct gmon_sum *sum, enum gmon_kind kind,
+bool classic_write_sum(const struct classic *classic, struct gmon_sum *sum,
+                       const struct code_range *ranges, size_t range_count, enum gmon_kind kind,
                        FILE *stream, struct error *error)
 {
     if (!gmon_sum_is_uniform(sum)) {
         /* The file has a histogram even if there were no samples. */
         uint64_t low = sum->grids.items[0].shape.low;
         gmon_sum_add_time(sum, low, low, low + 1, 0);
+        SCOPED(vec_deinit) classic_share_vec shares = {0};
         VEC_FOREACH (grid, sum->grids)
-            add_grid_as_points(classic, grid, sum);
+            add_grid_as_points(start_sharing(classic, ranges, range_count, &shares), grid, sum);
         gmon_sum_drop_grids(sum);
     }
     uint64_t outside = classic_outside_caller(classic->info);

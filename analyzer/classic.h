@@ -52,8 +52,9 @@ struct classic_site classic_find_site(struct classic *classic, struct gmon_arc a
 bool classic_may_call(struct classic *classic, struct code_range range);
 
 /* Writes the sum of files that classic_read accepted, as gmon_write does. Histograms that differ in
- * rate, range or bin width are first shared out among the binary's functions. */
-bool classic_write_sum(const struct classic *classic, struct gmon_sum *sum, enum gmon_kind kind,
+ * rate, range or bin width are first shared out among the ranges, as by classic_share_out. */
+bool classic_write_sum(const struct classic *classic, struct gmon_sum *sum,
+                       const struct code_range *ranges, size_t range_count, enum gmon_kind kind,
                        FILE *stream, struct error *error);
 
 /* The from-pc to write for a caller outside the binary: that of `_init`, or of the first function.

@@ -118,7 +118,11 @@ bool write_sum(struct gprof_job *job, struct error *error)
 {
     SCOPED(output_deinit) struct output output = {0};
     enum gmon_kind kind = job->request->kind == GMON_ANY ? GMON_TAGGED : job->request->kind;
+    if (job->request->symbol_list && !job->tables->entries.count)
+        make_entries(job);
+    const struct code_range *ranges = job->request->symbol_list ? job->map.ranges.items : NULL;
     return output_init(&output, GPROF_SUM_FILE, error) &&
-           classic_write_sum(job->classic, &job->sum, kind, output.stream, error) &&
+           classic_write_sum(job->classic, &job->sum, ranges, job->map.ranges.count, kind,
+                             output.stream, error) &&
            output_commit(&output, error);
 }

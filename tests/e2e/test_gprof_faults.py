@@ -222,3 +222,12 @@ def test_merge_divides_bins_alike_at_odd_boundaries():
     assert ours("-b app").stdout == gnu("-b app").stdout
     mtgprof("merge --exe app gmon.out")
     assert dict(rows("SELECT function, self_seconds FROM flat")) == seconds()
+
+
+def test_a_sum_divides_wide_bins_among_the_symbols_of_a_list():
+    code = HOST.build()
+    sh("nm -S app >symbols && strip app")
+    for rate in (100, 200):
+        write_profile([Histogram.over(code, {code["poll"][0]: 100}, 1024, rate)], path=f"{rate}")
+    ours("-s -S symbols app 100 200")
+    assert seconds("-S symbols app gmon.sum") == seconds("-S symbols app 100 200")

@@ -91,7 +91,7 @@ static void check_sum(const struct program *program, const struct gmon *gmon)
     size_t size = 0;
     REQUIRE(gmon_sum_add(&sum, gmon, FUZZ_PATH, &error));
     FILE *stream = open_memstream(&bytes, &size);
-    REQUIRE(classic_write_sum(program->classic, &sum, GMON_TAGGED, stream, &error));
+    REQUIRE(classic_write_sum(program->classic, &sum, NULL, 0, GMON_TAGGED, stream, &error));
     fclose(stream);
 
     const struct binary_info *info = binary_info(program->binary);
