@@ -2,10 +2,6 @@
 
 #include <limits.h>
 #include <malloc.h>
-#include <stdint.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 /* From libiberty's objalloc.h, which Fedora does not install. */
 struct objalloc *objalloc_create(void);
@@ -53,16 +49,8 @@ void arena_deinit(struct arena *arena)
     arena->pool = NULL;
 }
 
-void heap_favor_speed(void)
+void heap_keep_pages(void)
 {
-    enum { ROOM = 128 << 20 };
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_AS, &limit) || limit.rlim_cur != RLIM_INFINITY)
-        return;
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, INT_MAX);
-    char *room = malloc(ROOM);
-    if (room)
-        madvise(room - (uintptr_t)room % getpagesize(), ROOM, MADV_HUGEPAGE);
-    free(room);
 }

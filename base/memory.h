@@ -57,7 +57,6 @@ void *arena_copy(struct arena *arena, const void *bytes, size_t size);
 const char *arena_string(struct arena *arena, const char *text);
 void arena_deinit(struct arena *arena);
 
-/* For a short command, where page faults would take a third of the time: makes malloc keep what is
- * freed, and take huge pages where the kernel has them. Call it before any thread starts. Does
- * nothing where the address space is limited. */
-void heap_favor_speed(void);
+/* Makes malloc reuse what is freed instead of returning it to the kernel, which spares a short
+ * command a third of its page faults. Call it before any thread starts. */
+void heap_keep_pages(void);

@@ -3,7 +3,6 @@
 #include "cli/gprof_options.h"
 #include "formats/text.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 struct printer {
@@ -130,21 +129,13 @@ static int explain(const struct gprof_request *request, struct error *error)
     return fail(error);
 }
 
-static void prepare_heap(const struct gprof_request *request)
-{
-    enum { LEAST_SIZE = 256 << 10 }; /* a smaller program's tables do not fill a huge page */
-    struct stat status;
-    if (request->executable && !stat(request->executable, &status) && status.st_size >= LEAST_SIZE)
-        heap_favor_speed();
-}
-
 int gprof_main(int argc, char **argv)
 {
     static char buffer[1 << 16];
     setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+    heap_keep_pages();
     SCOPED(gprof_options_deinit) struct gprof_options options;
     gprof_options_init(&options, argc, argv);
-    prepare_heap(&options.request);
 
     struct error error = {0};
     SCOPED(gprof_result_deinit) struct gprof_result result = {0};
