@@ -91,6 +91,7 @@ def gmon_files(binary: str, count: int, arcs: int | None = None) -> list[str]:
         rng = random.Random(1)
         entries, calls = disassemble(binary)
         calls = rng.sample(calls, min(arcs or len(calls), len(calls)))
+        calls.sort(key=lambda call: call.site)  # as glibc writes them
         low = entries[0] & ~3
         bin_count = (entries[-1] - low) // 4 + 1
         head = (
