@@ -35,10 +35,13 @@ static struct intern_slot *probe(const struct intern *table, uint32_t hash, cons
     }
 }
 
-static void grow(struct intern *table)
+static void grow(struct intern *table, size_t keys)
 {
-    size_t count = table->slot_count ? table->slot_count * 2 : 64;
-    struct intern_slot *slots = xcalloc(count, sizeof *slots);
+    size_t count = 64;
+    while (count <= keys * 2)
+        count *= 2;
+    /* A page from calloc would fault twice: when it is probed, and when it is written. */
+    struct intern_slot *slots = memset(xmalloc(count * sizeof *slots), 0, count * sizeof *slots);
     for (size_t old = 0; old < table->slot_count; old++) {
         if (!table->slots[old].id_plus_one)
             continue;
@@ -52,10 +55,17 @@ static void grow(struct intern *table)
     table->slot_count = count;
 }
 
+void intern_reserve(struct intern *table, size_t keys)
+{
+    VEC_RESERVE(table->keys, keys);
+    if (keys * 2 > table->slot_count)
+        grow(table, keys);
+}
+
 uint32_t intern_add(struct intern *table, const void *key, size_t size)
 {
     if (table->keys.count * 2 >= table->slot_count)
-        grow(table);
+        grow(table, table->keys.count);
     uint32_t hash = hash_bytes(key, size);
     struct intern_slot *slot = probe(table, hash, key, size);
     if (!slot->id_plus_one) {

@@ -31,6 +31,8 @@ uint64_t hash_bytes(const void *key, size_t size);
 uint32_t intern_add(struct intern *table, const void *key, size_t size);
 /* NO_ID if absent. Threads may call it at once while none adds. */
 uint32_t intern_find(const struct intern *table, const void *key, size_t size);
+/* Makes room for that many keys in all. */
+void intern_reserve(struct intern *table, size_t keys);
 void intern_deinit(struct intern *table);
 
 static inline uint32_t intern_add_string(struct intern *table, const char *text)

@@ -47,6 +47,8 @@ void gmon_sum_add_arc(struct gmon_sum *sum, struct gmon_arc arc)
 static void add_arcs(struct gmon_sum *sum, const struct gmon_arc *arcs, size_t count)
 {
     size_t guess = 0;
+    VEC_RESERVE(sum->arcs, count);
+    intern_reserve(&sum->arc_keys, count);
     for (size_t i = 0; i < count; i++) {
         const struct gmon_arc *arc = &arcs[i];
         const struct gmon_arc *known = sum->arcs.items;

@@ -70,6 +70,8 @@ static uint32_t find_caller(struct gprof_job *job, struct gmon_arc arc)
 void attribute_calls(struct gprof_job *job)
 {
     size_t kept = 0;
+    VEC_RESERVE(job->tables->arcs, job->sum.arcs.count);
+    intern_reserve(&job->arc_ids, job->sum.arcs.count);
     VEC_FOREACH (arc, job->sum.arcs) {
         uint32_t caller = find_caller(job, *arc), callee = function_at(&job->map, arc->self);
         if (!rules_keep_arc(&job->rules, caller, callee))

@@ -105,7 +105,8 @@ void make_entries(struct gprof_job *job)
     if (job->tables->layout.by_line && symbols.count && !symbols.items[symbols.count - 1].size)
         symbols.count--;
     struct builder builder = {job};
-    VEC_RESERVE(job->tables->entries, symbols.count + 1);
+    /* With room for the most cycles that there can be, which spares a copy of all entries. */
+    VEC_RESERVE(job->tables->entries, symbols.count + 1 + symbols.count / 2);
     VEC_FOREACH (symbol, symbols)
         add_symbol(&builder, symbol);
     vec_deinit(&builder.lines);

@@ -5,6 +5,7 @@ static void fill_graph(const struct gprof_job *job, struct graph *graph)
 {
     const struct gprof_tables *tables = job->tables;
     VEC_RESERVE(graph->nodes, tables->entries.count);
+    VEC_RESERVE(graph->arcs, tables->arcs.count);
     for (size_t id = 0; id < tables->entries.count; id++)
         VEC_PUSH(graph->nodes,
                  {tables->entries.items[id].self, rule_of(&job->rules, FILTER_TIME, id)});
