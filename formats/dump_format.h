@@ -59,6 +59,10 @@ struct dump_module_record {
     int64_t modified_ns;
 };
 
+/* Scaling a thread's own samples to its clock slights its start and end, by a third if it lasts a
+ * tick and a half. The bound is on time, since choosing by samples would bias the pool. */
+enum { DUMP_SHORT_THREAD_TICKS = 3 };
+
 enum dump_loss_kind {
     DUMP_LOST_CALLS,
     DUMP_LOST_SAMPLES,

@@ -32,7 +32,8 @@
     X(posix_spawn)                                                                                 \
     X(posix_spawnp)                                                                                \
     X(dlopen)                                                                                      \
-    X(dlmopen) X(syscall) X(sigaction) X(abort) X(raise) X(kill) X(setns) X(setrlimit) X(prctl)    \
+    X(dlmopen)                                                                                     \
+    X(syscall) X(sigaction) X(abort) X(raise) X(kill) X(setns) X(setrlimit) X(prctl)               \
         X(pthread_setname_np) X(seteuid) X(setresuid) X(setreuid) X(setuid) X(system)
 
 struct next {

@@ -122,6 +122,7 @@ static void take_sample(struct slot *self, void *context)
         tally = sample_stack(self, context);
     if (tally.counter)
         STORE(*tally.counter, *tally.counter + ticks);
+    short_threads_note(&self->sampler.early, (struct early_sample){tally.counter, since_ns, ticks});
     if (tally.loss != DUMP_LOSS_COUNT)
         writer_lose(&self->writer, tally.loss, ticks);
     note_process_if_due(self);
@@ -157,6 +158,7 @@ static long start_timer(struct slot *self)
 void sampler_begin_thread(struct slot *self)
 {
     self->sampler.deep_debt_ns = self->sampler.drift_ns = self->sampler.last_ticked_ns = 0;
+    self->sampler.early.count = 0;
     signals_begin_thread(self->signal_stack);
     long error = start_timer(self);
     if (error) {

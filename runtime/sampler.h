@@ -3,6 +3,7 @@
 #pragma once
 
 #include "formats/dump_format.h"
+#include "runtime/short_threads.h"
 #include "runtime/signals.h"
 #include "runtime/unwind.h"
 
@@ -20,6 +21,7 @@ struct sampler {
     bool has_timer;
     int64_t last_clock_ns, last_ticked_ns;
     int64_t drift_ns; /* CPU time that has passed, less the time that the samples stand for */
+    struct early_samples early;
     struct sample_tally last_deep;
     int64_t deep_debt_ns; /* what the last deep walk cost beyond the ticks' allowance since */
     uint64_t frames[UNWIND_MAX_DEPTH];

@@ -125,7 +125,11 @@ static void end(struct slot *self, UNUSED void *nothing)
 {
     sampler_end_thread(&self->sampler);
     signals_reclaim(); /* a thread that cancels itself may not get back to the wrapper */
-    sampler_note_silence(self, readings_take_own(self, INT64_MAX));
+    int64_t life_ns = readings_take_own(self, INT64_MAX);
+    sampler_note_silence(self, life_ns);
+    if (self->start.function)
+        short_threads_reweigh(&self->sampler.early, (uintptr_t)self->start.function, life_ns,
+                              image.record.tick_ns);
     slot_retire(self);
 }
 

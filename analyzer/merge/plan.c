@@ -1,8 +1,6 @@
 #include "analyzer/merge/plan.h"
 
-/* Scaling a thread's own samples to its clock slights its start and end, by a third if it lasts a
- * tick and a half. The bound is on time, since choosing by samples would bias the pool. */
-enum { SHORT_THREAD_TICKS = 3 };
+#include "formats/dump_format.h"
 
 static int64_t sampled_ns(const struct thread *thread)
 {
@@ -12,7 +10,7 @@ static int64_t sampled_ns(const struct thread *thread)
 static struct thread_plan join_pool(struct plan *plan, struct intern *pool_keys,
                                     const struct process *process, const struct thread *thread)
 {
-    if (process->estimated || thread->cpu_ns / SHORT_THREAD_TICKS >= process->tick_ns)
+    if (process->estimated || thread->cpu_ns / DUMP_SHORT_THREAD_TICKS >= process->tick_ns)
         return (struct thread_plan){NO_ID, NO_ID};
     /* Threads whose start is unknown have only their process in common. */
     uint32_t key[] = {process->run, thread->start_function,

@@ -6,7 +6,7 @@ import os
 import hostile
 import pytest
 from hostile import Case, scenes
-from support import BUILD, RUNTIME, build, flat, mtgprof, near, record, rows, sh, value
+from support import BUILD, ROOT, RUNTIME, build, flat, mtgprof, near, record, rows, sh, value
 
 THREADING = "hostile/threading.c"
 # A thread's start and end are mostly the kernel's work, part of it after the last reading.
@@ -83,3 +83,17 @@ def test_threads_without_counted_code_are_sampled():
     build(THREADING, pg="")
     record("./app c11")
     assert flat("total_seconds", "c11_worker") == near(0.2)
+
+
+def weigh_halves(threads, one_in, late_percent):
+    build("skewed_ticks.c", f"-I'{ROOT}' '{ROOT}/runtime/short_threads.c'", pg="")
+    return [int(word) for word in sh(f"./app {threads} {one_in} {late_percent}").stdout.split()]
+
+
+@pytest.mark.parametrize("one_in, late_percent", [(2, 50), (2, 85), (8, 80), (1, 70)])
+def test_short_threads_are_weighed_fairly_wherever_ticks_meet_them(one_in, late_percent):
+    assert weigh_halves(4000, one_in, late_percent) == pytest.approx([1000, 1000], rel=0.1)
+
+
+def test_a_few_short_threads_keep_their_samples():
+    assert weigh_halves(2, 1, 100) == [0, 2]
