@@ -91,6 +91,18 @@ static uint64_t weight_of(const struct sharing *sharing, size_t range, struct gm
     return end - start;
 }
 
+/* For a bin that touches no range. Nothing runs in the few bytes that align a function, so samples
+ * there slid past the end of the code before, as they do when a histogram is rescaled. */
+static struct classic_share stray_share(const struct sharing *sharing, struct gmon_bin bin)
+{
+    enum { FUNCTION_ALIGNMENT = 16 };
+    size_t next = sharing->next;
+    uint64_t end = next && next < sharing->count ? sharing->ranges[next - 1].end : 0;
+    if (end && sharing->ranges[next].start == roundup(end, FUNCTION_ALIGNMENT))
+        return (struct classic_share){next - 1, end - 1, (double)bin.count, 1};
+    return (struct classic_share){NO_ID, bin.start, (double)bin.count};
+}
+
 static void share_bin(struct sharing *sharing, struct gmon_bin bin)
 {
     bin = align_bin(bin, sharing->alignment);
@@ -107,7 +119,7 @@ static void share_bin(struct sharing *sharing, struct gmon_bin bin)
             VEC_PUSH(*shares, {i, start, (double)weight, bytes});
     }
     if (!covered)
-        VEC_PUSH(*shares, {NO_ID, bin.start, (double)bin.count});
+        VEC_PUSH(*shares, stray_share(sharing, bin));
     for (size_t i = first; covered && i < shares->count; i++)
         shares->items[i].samples = shares->items[i].samples * (double)bin.count / (double)covered;
 }

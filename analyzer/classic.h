@@ -19,7 +19,7 @@ bool classic_read(const struct classic *classic, struct gmon *gmon, const char *
                   const byte_vec *bytes, enum gmon_kind kind, struct error *error);
 
 struct classic_share {
-    uint32_t range;   /* an index, or NO_ID for a bin that touches no range */
+    uint32_t range;   /* an index, or NO_ID for a bin that belongs to no range */
     uint64_t address; /* the first that the bin and the range have in common */
     double samples;
     uint64_t size; /* how many bytes they have in common */

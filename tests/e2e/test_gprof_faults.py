@@ -231,3 +231,15 @@ def test_a_sum_divides_wide_bins_among_the_symbols_of_a_list():
         write_profile([Histogram.over(code, {code["poll"][0]: 100}, 1024, rate)], path=f"{rate}")
     ours("-s -S symbols app 100 200")
     assert seconds("-S symbols app gmon.sum") == seconds("-S symbols app 100 200")
+
+
+def test_samples_that_slid_into_alignment_stay_with_their_function():
+    code = compile_text(
+        "void slid(void) {}\nint main(void) {}\n", "-falign-functions=16 -fno-toplevel-reorder"
+    )
+    last = code["main"].start - 2
+    assert code["slid"].stop <= last
+    write_profile([Histogram(last, last + 2, 1, {last: 7})])
+    assert seconds() == {"slid": 0.07}
+    mtgprof("merge --exe app gmon.out")
+    assert rows("SELECT function, self_seconds FROM flat") == [("slid", 0.07)]
