@@ -1,5 +1,5 @@
 /* mtgprof diff */
-#include "analyzer/diff_page.h"
+#include "analyzer/diff/page.h"
 #include "cli/diff_table.h"
 #include "cli/exporting.h"
 #include "cli/selectors.h"

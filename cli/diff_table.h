@@ -1,7 +1,7 @@
 /* What `diff` prints: its table, and the verdict of its gates. */
 #pragma once
 
-#include "analyzer/diff.h"
+#include "analyzer/diff/diff.h"
 #include "cli/display.h"
 
 #define NO_GATE (-1.0)

@@ -1,7 +1,7 @@
 /* mtgprof export: the store in another tool's format, or as a page. */
-#include "analyzer/classic_export.h"
-#include "analyzer/excerpts.h"
-#include "analyzer/exporter.h"
+#include "analyzer/classic/export.h"
+#include "analyzer/export/excerpts.h"
+#include "analyzer/export/exporter.h"
 #include "analyzer/names.h"
 #include "base/file.h"
 #include "cli/exporting.h"

@@ -1,7 +1,7 @@
 /* Writing an export's file, as `export` and `diff -o` do it. */
 #pragma once
 
-#include "formats/export.h"
+#include "formats/export/export.h"
 
 #define PAGE_NAMES "*.htm?(l)"
 

@@ -2,7 +2,7 @@
  * either the classic or the recorded ones make entries and arcs, and the rest serve both. */
 #pragma once
 
-#include "analyzer/classic.h"
+#include "analyzer/classic/classic.h"
 #include "analyzer/gprof/gprof.h"
 #include "analyzer/gprof/selection.h"
 #include "analyzer/graph.h"

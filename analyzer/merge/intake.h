@@ -4,7 +4,7 @@
  * Files are read and parsed on all workers at once. Whatever they share is behind one lock. */
 #pragma once
 
-#include "analyzer/classic.h"
+#include "analyzer/classic/classic.h"
 #include "analyzer/merge/inputs.h"
 #include "analyzer/merge/merge.h"
 #include "analyzer/merge/resolver.h"

@@ -1,6 +1,6 @@
 #include "analyzer/merge/resolver.h"
 
-#include "analyzer/classic.h"
+#include "analyzer/classic/classic.h"
 
 /* Lines are looked up only for the places that need one. */
 #define NOT_YET (NO_ID - 1)

@@ -9,7 +9,7 @@ import { Costs, moduleTimes } from "./profile.js";
 import { Shell } from "./shell.js";
 import { Table } from "./table.js";
 
-const NOISE_WIDTH = 3; // standard deviations, as in analyzer/diff.c
+const NOISE_WIDTH = 3; // standard deviations, as in analyzer/diff/diff.c
 
 /** @param {number} change */
 function formatTimeChange(change) {

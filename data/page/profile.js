@@ -1,4 +1,4 @@
-// Decodes the data that formats/page_data.c wrote, and sums the costs of chosen threads.
+// Decodes the data that formats/export/page_data.c wrote, and sums the costs of chosen threads.
 import { Counts, Reader } from "./reader.js";
 
 /** @param {Reader} reader */

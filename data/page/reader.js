@@ -1,4 +1,4 @@
-// Unpacks the numbers and text that formats/packer.c packed.
+// Unpacks the numbers and text that formats/export/packer.c packed.
 
 const LOW_BITS = 28;
 

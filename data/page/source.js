@@ -4,7 +4,7 @@ import { formatCalls, formatTime } from "./format.js";
 import { Costs } from "./profile.js";
 import { Table } from "./table.js";
 
-const CONTEXT_LINES = 3; // as in analyzer/excerpts.c
+const CONTEXT_LINES = 3; // as in analyzer/export/excerpts.c
 
 /** @typedef {{ns: number, calls: bigint, inlined: Set<string>}} LineCost */
 /** @typedef {{file: SourceFile, line: number, cost?: LineCost, afterGap?: boolean}} SourceRow */

@@ -3,7 +3,7 @@
  * Times are in samples. Ids are indices into the vector of their kind. */
 #pragma once
 
-#include "formats/gmon.h"
+#include "formats/gmon/gmon.h"
 
 struct gprof_slice {
     uint32_t first, count;

@@ -1,6 +1,6 @@
 /* Reads a classic file against programs of several targets, attributes it, propagates its time and
  * writes it again. No sample and no call may be lost on the way. */
-#include "analyzer/classic.h"
+#include "analyzer/classic/classic.h"
 #include "analyzer/graph.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,4 +1,4 @@
-#include "analyzer/diff.h"
+#include "analyzer/diff/diff.h"
 #include "tests/unit/unit.h"
 
 TEST(only_a_compilers_suffixes_leave_the_stem)

@@ -1,4 +1,4 @@
-#include "formats/gmon_layout.h"
+#include "formats/gmon/layout.h"
 #include "tests/unit/unit.h"
 
 #include <math.h>

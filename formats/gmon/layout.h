@@ -1,7 +1,7 @@
 /* The constants that the reader and the writer of classic files share. */
 #pragma once
 
-#include "formats/gmon.h"
+#include "formats/gmon/gmon.h"
 
 #define GMON_MAGIC "gmon"
 

@@ -1,7 +1,7 @@
 /* Reads classic files. Every vector grows by records that were really read, and bins stay where
  * they are, so no size field can drive an allocation. */
 #include "formats/cursor.h"
-#include "formats/gmon_layout.h"
+#include "formats/gmon/layout.h"
 
 #include <inttypes.h>
 

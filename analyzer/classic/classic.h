@@ -3,7 +3,7 @@
 
 #include "analyzer/symbols/binary.h"
 #include "base/file.h"
-#include "formats/gmon.h"
+#include "formats/gmon/gmon.h"
 
 /* What is worked out once for a binary, which must outlive it. Functions that take it as const
  * may run on several threads at once. */

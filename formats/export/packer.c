@@ -1,4 +1,4 @@
-#include "formats/packer.h"
+#include "formats/export/packer.h"
 
 #include "formats/leb128.h"
 #include "formats/text.h"

@@ -4,7 +4,7 @@
  * side and a source file form a member. Nearly every family has one member on each side, which are
  * paired whatever their files. Static namesakes are paired by the longest common ending of their
  * paths, since the two builds may have been made in different folders. */
-#include "analyzer/diff.h"
+#include "analyzer/diff/diff.h"
 #include "analyzer/names.h"
 #include "base/file.h"
 

@@ -1,4 +1,4 @@
-#include "analyzer/excerpts.h"
+#include "analyzer/export/excerpts.h"
 
 #include "formats/source.h"
 

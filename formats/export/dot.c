@@ -1,5 +1,5 @@
 /* The call graph in Graphviz's language, without what is too cheap to matter. */
-#include "formats/export.h"
+#include "formats/export/export.h"
 #include "formats/text.h"
 
 #include <inttypes.h>

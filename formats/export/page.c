@@ -1,7 +1,7 @@
 /* The page: data/page/ with the packed profile inside it.
  *
  * Users' text is only ever in the base64, so none of it can be taken for markup. */
-#include "formats/page_data.h"
+#include "formats/export/page_data.h"
 
 #define DATA_MARK "@DATA@"
 

@@ -1,7 +1,7 @@
-/* What the parts of analyzer/classic.h share. */
+/* What the parts of analyzer/classic/classic.h share. */
 #pragma once
 
-#include "analyzer/classic.h"
+#include "analyzer/classic/classic.h"
 #include "analyzer/symbols/branches.h"
 
 struct classic {

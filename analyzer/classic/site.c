@@ -4,7 +4,7 @@
  * function before the caller and may hold several calls. Other writers keep the exact return
  * address, the call's own address, or the start of the caller or of its line; most of those give
  * the callee's entry as the self-pc, which glibc never does. */
-#include "analyzer/classic_private.h"
+#include "analyzer/classic/internal.h"
 #include "analyzer/symbols/imports.h"
 #include "analyzer/tail_calls.h"
 

@@ -1,5 +1,5 @@
 /* Sums the records of classic files in 64 bits. */
-#include "formats/gmon_layout.h"
+#include "formats/gmon/layout.h"
 
 #include <sys/param.h>
 

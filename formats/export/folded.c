@@ -1,5 +1,5 @@
 /* Folded stacks, as flamegraph.pl and speedscope read them: "outer;inner NANOSECONDS". */
-#include "formats/export.h"
+#include "formats/export/export.h"
 #include "formats/text.h"
 
 #include <fnmatch.h>

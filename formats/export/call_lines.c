@@ -1,4 +1,4 @@
-#include "formats/call_lines.h"
+#include "formats/export/call_lines.h"
 
 uint32_t costs_find_arc(const struct profile *profile, const struct costs *costs, uint32_t caller,
                         uint32_t callee)

@@ -4,7 +4,7 @@
  * records addresses in the code. glibc also ends the histogram at `etext`, and records as each
  * self-pc the address just after a call to mcount; those two catch a rebuilt program, and are asked
  * only of files that bear glibc's marks. */
-#include "analyzer/classic_private.h"
+#include "analyzer/classic/internal.h"
 
 #include <elf.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
-#include "analyzer/diff_page.h"
+#include "analyzer/diff/page.h"
 
-#include "analyzer/exporter.h"
+#include "analyzer/export/exporter.h"
 
 static void add_function(struct diff_page *page, struct intern *modules, const struct diff_row *row)
 {

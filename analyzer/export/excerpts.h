@@ -4,7 +4,7 @@
  * is quoted only if its real name, with links followed, is that of source code. */
 #pragma once
 
-#include "formats/export.h"
+#include "formats/export/export.h"
 
 struct excerpt_report {
     size_t files_quoted, files_missing, files_refused;

@@ -2,9 +2,9 @@
  * their calls, as gprof assumes. A graph has exponentially many paths, so a piece of one grain is
  * not cut further: it goes whole to one caller, drawn by calls. Inside a cycle only the arcs that
  * lead away from its entry are climbed, so every path ends. */
-#include "analyzer/estimator.h"
+#include "analyzer/export/estimator.h"
 
-#include "formats/export.h"
+#include "formats/export/export.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* Shares out the samples of classic histograms among a binary's code. */
-#include "analyzer/classic_private.h"
+#include "analyzer/classic/internal.h"
 
 #include <elf.h>
 #include <sys/param.h>

@@ -1,4 +1,4 @@
-#include "analyzer/exporter.h"
+#include "analyzer/export/exporter.h"
 
 #include "analyzer/labels.h"
 #include "analyzer/names.h"

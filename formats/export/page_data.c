@@ -1,7 +1,7 @@
 /* Every thread's costs are kept apart, so that the page can filter. A table is its length, then for
  * each id a flag and, if that is set, the item. Costs come before the catalogue, which leaves out
  * whatever they did not use: a page of one thread says nothing about the others. */
-#include "formats/page_data.h"
+#include "formats/export/page_data.h"
 
 enum { NS_PER_MS = 1000000 };
 

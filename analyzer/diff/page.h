@@ -2,8 +2,8 @@
  * rows, and whose two threads are the old and the new profile. */
 #pragma once
 
-#include "analyzer/diff.h"
-#include "formats/export.h"
+#include "analyzer/diff/diff.h"
+#include "formats/export/export.h"
 
 /* Starts as {0}. It borrows the comparison's strings, and must not move. */
 struct diff_page {

@@ -1,9 +1,9 @@
-/* Feeds a store's selection to the writers of formats/export.h. */
+/* Feeds a store's selection to the writers of formats/export/export.h. */
 #pragma once
 
-#include "analyzer/estimator.h"
+#include "analyzer/export/estimator.h"
 #include "analyzer/store/store.h"
-#include "formats/export.h"
+#include "formats/export/export.h"
 
 enum exporter_option {
     EXPORT_PATHS = 1 << 0,       /* estimate stacks for the threads that have none */

@@ -1,5 +1,5 @@
 /* Which addresses a histogram's bins stand for. */
-#include "formats/gmon_layout.h"
+#include "formats/gmon/layout.h"
 
 #include <sys/param.h>
 

@@ -1,7 +1,7 @@
-#include "analyzer/classic_export.h"
+#include "analyzer/classic/export.h"
 
 #include "base/file.h"
-#include "formats/gmon.h"
+#include "formats/gmon/gmon.h"
 #include "formats/text.h"
 
 #include <ctype.h>

@@ -2,9 +2,9 @@
  *
  * A sample has two values, calls and CPU time, of which one is zero. Time comes with its whole
  * stack. Calls are counted by arc, so they come with two frames: the callee and its caller. */
-#include "formats/call_lines.h"
-#include "formats/export.h"
-#include "formats/packer.h"
+#include "formats/export/call_lines.h"
+#include "formats/export/export.h"
+#include "formats/export/packer.h"
 
 enum profile_field {
     PROFILE_SAMPLE_TYPE = 1,
