@@ -92,7 +92,7 @@ def weigh_halves(threads, one_in, late_percent):
 
 @pytest.mark.parametrize("one_in, late_percent", [(2, 50), (2, 85), (8, 80), (1, 70)])
 def test_short_threads_are_weighed_fairly_wherever_ticks_meet_them(one_in, late_percent):
-    assert weigh_halves(4000, one_in, late_percent) == pytest.approx([1000, 1000], rel=0.1)
+    assert weigh_halves(4000, one_in, late_percent) == pytest.approx([2000 / one_in] * 2, rel=0.1)
 
 
 def test_a_few_short_threads_keep_their_samples():
