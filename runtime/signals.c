@@ -12,6 +12,7 @@
 #include "runtime/image.h"
 
 #include <elf.h>
+#include <pthread.h>
 
 enum { HAS_RESTORER = 0x04000000, HANDLER_STACK_USE = 512 };
 
@@ -27,6 +28,7 @@ struct kernel_action {
 static bool (*tick_handler)(const siginfo_t *, ucontext_t *);
 static handler_function *cancel_handler;
 static bool may_be_taken;
+static pthread_t first_cancelled;
 static struct kernel_action shown_action;
 
 static __thread char *own_stack;
@@ -57,9 +59,19 @@ void signals_init(bool (*on_tick)(const siginfo_t *, ucontext_t *))
     signals_mask(SIG_UNBLOCK, SIGNAL_BIT(SAMPLING_SIGNAL));
 }
 
-void signals_expect_cancel(void)
+void signals_expect_cancel(pthread_t target)
 {
-    STORE(may_be_taken, true);
+    if (!EXCHANGE(may_be_taken, true))
+        STORE(first_cancelled, target);
+}
+
+void signals_recover_from_cancel(uint64_t *mask)
+{
+    pthread_t target = LOAD(first_cancelled);
+    if (target && *mask & SIGNAL_BIT(SAMPLING_SIGNAL) && target == pthread_self()) {
+        *mask &= ~SIGNAL_BIT(SAMPLING_SIGNAL);
+        STORE(first_cancelled, 0);
+    }
 }
 
 void signals_reclaim(void)

@@ -13,8 +13,11 @@ struct kernel_action;
 /* `on_tick` is called with every signal blocked, and returns false if the signal is not its own. */
 void signals_init(bool (*on_tick)(const siginfo_t *, ucontext_t *));
 /* Call before and after pthread_cancel, which takes the signal the first time. */
-void signals_expect_cancel(void);
+void signals_expect_cancel(pthread_t target);
 void signals_reclaim(void);
+/* The first cancellation may reach glibc's own handler, which leaves the signal blocked for the
+ * thread's cleanup. In that thread this takes it out of `mask`, once. */
+void signals_recover_from_cancel(uint64_t *mask);
 
 /* Whether the signal has its default action, and that is to end the process. */
 bool signals_would_end_process(int number);

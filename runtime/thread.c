@@ -106,6 +106,7 @@ bool thread_run_masked(thread_work *work, void *argument)
 bool thread_run_in_hook(thread_work *work, void *argument, bool calls_libc)
 {
     BLOCK_SIGNALS;
+    signals_recover_from_cancel(&old_mask_);
     return run(work, argument, calls_libc || !own_slot || image_was_forked());
 }
 
@@ -125,6 +126,7 @@ static void end(struct slot *self, UNUSED void *nothing)
 {
     sampler_end_thread(&self->sampler);
     signals_reclaim(); /* a thread that cancels itself may not get back to the wrapper */
+    signals_recover_from_cancel(&(uint64_t){UINT64_MAX}); /* the next thread may have its id */
     int64_t life_ns = readings_take_own(self, INT64_MAX);
     sampler_note_silence(self, life_ns);
     if (self->start.function)

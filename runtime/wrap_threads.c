@@ -38,7 +38,7 @@ EXPORT int thrd_create(thrd_t *thread, thrd_start_t function, void *argument)
 
 EXPORT int pthread_cancel(pthread_t thread)
 {
-    signals_expect_cancel();
+    signals_expect_cancel(thread);
     int error = next()->pthread_cancel(thread);
     signals_reclaim();
     return error;

@@ -97,3 +97,12 @@ def test_short_threads_are_weighed_fairly_wherever_ticks_meet_them(one_in, late_
 
 def test_a_few_short_threads_keep_their_samples():
     assert weigh_halves(2, 1, 100) == [0, 2]
+
+
+def test_the_cleanup_of_the_first_cancellation_is_sampled():
+    """Which handler it meets is a race, and on one core glibc's tends to win."""
+    core = min(os.sched_getaffinity(0))
+    case = Case("cancel", THREADING, f"taskset -c {core} ./app cancel", "-Wl,-z,now")
+    case.build()
+    for _ in range(3):
+        hostile.check(case)
