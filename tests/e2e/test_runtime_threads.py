@@ -100,9 +100,8 @@ def test_a_few_short_threads_keep_their_samples():
 
 
 def test_the_cleanup_of_the_first_cancellation_is_sampled():
-    """Which handler it meets is a race, and on one core glibc's tends to win."""
-    core = min(os.sched_getaffinity(0))
-    case = Case("cancel", THREADING, f"taskset -c {core} ./app cancel", "-Wl,-z,now")
+    """Whether it meets glibc's handler or the runtime's is a race."""
+    case = Case("cancel", THREADING, "./app cancel", "-Wl,-z,now")
     case.build()
-    for _ in range(3):
+    for _ in range(6):
         hostile.check(case)
