@@ -9,7 +9,7 @@ $(BUILD)/gen/page.html: data/page/assemble.sh data/page/page.html data/page/page
 $(BUILD)/gen/page.html.inc: $(BUILD)/gen/page.html
 	$(EMBED)
 
-$(BUILD)/obj/formats/page.o $(BUILD)/tidied/formats/export/page.c: $(BUILD)/gen/page.html.inc
+$(BUILD)/obj/formats/export/page.o $(BUILD)/tidied/formats/export/page.c: $(BUILD)/gen/page.html.inc
 
 .PHONY: lint-page
 lint: lint-page
