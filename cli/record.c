@@ -1,10 +1,10 @@
 /* mtgprof record */
 #include "cli/command.h"
 #include "cli/merging.h"
-#include "cli/record_child.h"
-#include "cli/record_folder.h"
-#include "cli/record_preload.h"
-#include "cli/record_program.h"
+#include "cli/record/child.h"
+#include "cli/record/folder.h"
+#include "cli/record/preload.h"
+#include "cli/record/program.h"
 #include "formats/text.h"
 #include "runtime/job.h"
 

@@ -1,4 +1,4 @@
-#include "cli/record_program.h"
+#include "cli/record/program.h"
 
 #include "runtime/variables.h"
 

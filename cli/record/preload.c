@@ -1,4 +1,4 @@
-#include "cli/record_preload.h"
+#include "cli/record/preload.h"
 
 #include "runtime/variables.h"
 

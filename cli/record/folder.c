@@ -1,4 +1,4 @@
-#include "cli/record_folder.h"
+#include "cli/record/folder.h"
 
 #include <dirent.h>
 #include <errno.h>

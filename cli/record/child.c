@@ -7,7 +7,7 @@
  *
  * As a subreaper, this process inherits orphans. It thus sees their CPU time, and knows whether any
  * descendant may still write a dump. */
-#include "cli/record_child.h"
+#include "cli/record/child.h"
 
 #include "base/file.h"
 
