@@ -22,19 +22,12 @@
 
 /* Those that a static link finds with two underscores in front. */
 #define NEXT_RENAMED(X) X(pthread_create) X(pthread_cancel) X(dlclose) X(execve) X(execvpe)
-#define NEXT_OTHERS(X)                                                                             \
-    X(_exit)                                                                                       \
-    X(_Fork)                                                                                       \
-    X(chroot)                                                                                      \
-    X(execveat)                                                                                    \
-    X(fexecve)                                                                                     \
-    X(popen)                                                                                       \
-    X(posix_spawn)                                                                                 \
-    X(posix_spawnp)                                                                                \
-    X(dlopen)                                                                                      \
-    X(dlmopen)                                                                                     \
-    X(syscall) X(sigaction) X(abort) X(raise) X(kill) X(setns) X(setrlimit) X(prctl)               \
-        X(pthread_setname_np) X(seteuid) X(setresuid) X(setreuid) X(setuid) X(system)
+/* clang-format off */
+#define NEXT_OTHERS(X) \
+    X(_exit) X(_Fork) X(abort) X(chroot) X(dlmopen) X(dlopen) X(execveat) X(fexecve) X(kill) \
+    X(popen) X(posix_spawn) X(posix_spawnp) X(prctl) X(pthread_setname_np) X(raise) X(seteuid) \
+    X(setns) X(setresuid) X(setreuid) X(setrlimit) X(setuid) X(sigaction) X(syscall) X(system)
+/* clang-format on */
 
 struct next {
 #define NEXT_MEMBER(name) __typeof__(&(name)) name; /* NOLINT(bugprone-macro-parentheses) */
