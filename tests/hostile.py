@@ -10,6 +10,9 @@ import dataclasses
 import pytest
 from support import MTGPROF, build, flat, near, rows, sh, value
 
+# A sample can strike the few instructions of any program in which a stack is being switched.
+STRAY_CUT = "kind = 'stacks cut by failed unwinding' AND sum(count) <= 2"
+
 
 @dataclasses.dataclass(frozen=True)
 class Case:
@@ -71,6 +74,6 @@ def check(case):
     for function, seconds in claims(output, "seconds").items() if case.timed else ():
         sampled = flat("self_seconds", function)
         assert sampled == near(seconds), f"{function} has {sampled} s, not {seconds} s"
-    losses = rows("SELECT kind, count FROM losses")
+    losses = rows(f"SELECT kind, sum(count) FROM losses GROUP BY kind HAVING NOT ({STRAY_CUT})")
     assert {kind for kind, _ in losses} <= set(case.losses), losses
     return output
