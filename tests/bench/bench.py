@@ -36,7 +36,7 @@ def counting() -> None:
         plain = f"{compiled(f'{source}.c', f'{source}-plain', '')} {arguments}"
         counted = f"{compiled(f'{source}.c', source, '-pg')} {arguments}"
         commands = plain, f"env LD_PRELOAD={hook} {counted}", f"{PRELOAD} {counted}", counted
-        base, _, ours, glibc = seconds = [cost.cpu for cost in measure(*commands)]
+        base, _, ours, glibc = seconds = [cost.cpu for cost in measure(*commands, seconds=10)]
         ratio = (glibc - base) / (ours - base)
         verdict = (
             [f"{ratio:.1f}x ours", goal(title, f"{least}x", ratio >= least)] if least else ["", ""]

@@ -135,7 +135,8 @@ def compare_cpu_time(program: Program) -> None:
 def compare_cost(program: Program) -> None:
     command = f"{program.command} {program.rounds // 4}"
     ours = f"env MTGPROF_DIR=raw LD_PRELOAD={RUNTIME}"
-    floor, mtgprof, glibc = measure(f"{EMPTY_HOOK} {command}", f"{ours} {command}", command)
+    commands = f"{EMPTY_HOOK} {command}", f"{ours} {command}", command
+    floor, mtgprof, glibc = measure(*commands, seconds=30)  # a few percent must stand out of noise
     added = mtgprof.cpu / floor.cpu - 1
     text = goal(f"{program.name} cost", f"{duration(mtgprof.cpu)} ({added:+.1%})", added <= 0.1)
     row(program.name, duration(floor.cpu), text, duration(glibc.cpu))
