@@ -1,18 +1,25 @@
 /* SQLite has one writer and is fastest with sorted rows. So workers derive batches of threads side
- * by side, and then take turns at the writer in the order of their batches. */
+ * by side into a ring, and whoever finds the next batch ready and nobody writing goes on writing
+ * until it catches up. The writer is the slower part, and this way it never waits to be woken. */
 #include "analyzer/merge/emit.h"
 
 #include "analyzer/merge/derive.h"
 #include "analyzer/store/write.h"
 #include "base/parallel.h"
 
-/* Large enough that handing the turn over costs little. */
-enum { BATCH_ROWS = 20000, LEAST_ROWS_OF_A_THREAD = 50 };
+#include <sys/param.h>
+
+enum { BATCH_ROWS = 20000, LEAST_ROWS_OF_A_THREAD = 50, RING_SIZE = 16 };
 
 struct worker {
     struct deriver deriver;
     struct costs draft;
-    VEC(struct costs) batch;
+};
+
+struct batch {
+    VEC(struct costs) costs;
+    struct error error;
+    bool is_ready;
 };
 
 struct emission {
@@ -20,10 +27,12 @@ struct emission {
     struct store_writer *writer;
     struct worker *workers;
     id_vec batch_starts; /* and last, the number of threads */
-    pthread_cond_t turn_changed;
-    size_t turn;
+    struct batch ring[RING_SIZE];
+    pthread_cond_t batch_written;
+    size_t written;
+    bool is_writing;
     atomic_bool failed;
-    struct error *error; /* set only in turn */
+    struct error *error; /* set only by whoever is writing */
 };
 
 static void make_batches(const struct roster *roster, id_vec *starts)
@@ -39,78 +48,88 @@ static void make_batches(const struct roster *roster, id_vec *starts)
     VEC_PUSH(*starts, roster->threads.count);
 }
 
-static bool derive_batch(const struct intake *intake, struct worker *worker, uint32_t first,
-                         uint32_t end, struct error *error)
+static void derive_batch(struct emission *emission, struct worker *worker, size_t index)
 {
-    if (worker->batch.count < end - first)
-        VEC_RESIZE(worker->batch, end - first);
-    for (uint32_t thread = first; thread < end; thread++) {
+    const struct intake *intake = emission->intake;
+    const uint32_t *starts = emission->batch_starts.items + index;
+    struct batch *batch = &emission->ring[index % RING_SIZE];
+    VEC_RESIZE(batch->costs, MAX(batch->costs.count, starts[1] - starts[0]));
+    for (uint32_t thread = starts[0]; thread < starts[1] && !emission->failed; thread++) {
         if (!spill_read(&intake->spill, &intake->roster.threads.items[thread].costs, &worker->draft,
-                        error))
-            return false;
+                        &batch->error))
+            return;
         derive_costs(&worker->deriver, thread, &worker->draft,
-                     &worker->batch.items[thread - first]);
+                     &batch->costs.items[thread - starts[0]]);
     }
-    return true;
 }
 
-static void wait_for_turn(struct emission *emission, size_t turn)
+static void write_batch(struct emission *emission, size_t index)
+{
+    const struct intake *intake = emission->intake;
+    const uint32_t *starts = emission->batch_starts.items + index;
+    const struct batch *batch = &emission->ring[index % RING_SIZE];
+    if (batch->error.message && !atomic_exchange(&emission->failed, true))
+        *emission->error =
+            (struct error){xstrdup(batch->error.message), xstrdup(batch->error.cure)};
+    for (uint32_t thread = starts[0]; thread < starts[1] && !emission->failed; thread++)
+        emission->failed = !store_writer_add(
+            emission->writer, thread, &batch->costs.items[thread - starts[0]], emission->error);
+    if (intake->options->progress)
+        intake->options->progress(MERGE_WRITING, starts[1], intake->roster.threads.count);
+}
+
+static void wait_for_room(struct emission *emission, size_t index)
 {
     HOLD(&emission->intake->lock);
-    while (emission->turn != turn)
-        pthread_cond_wait(&emission->turn_changed, &emission->intake->lock);
+    while (index >= emission->written + RING_SIZE)
+        pthread_cond_wait(&emission->batch_written, &emission->intake->lock);
 }
 
-static void pass_turn(struct emission *emission)
-{
-    HOLD(&emission->intake->lock);
-    emission->turn++;
-    pthread_cond_broadcast(&emission->turn_changed);
-}
-
-static void emit_batch(void *context, size_t index, unsigned worker_index)
+static void emit_batch(void *context, size_t index, unsigned worker)
 {
     struct emission *emission = context;
-    const struct intake *intake = emission->intake;
-    struct worker *worker = &emission->workers[worker_index];
-    uint32_t first = emission->batch_starts.items[index],
-             end = emission->batch_starts.items[index + 1];
-    SCOPED(error_deinit) struct error error = {0};
-    bool is_fine = !emission->failed && derive_batch(intake, worker, first, end, &error);
-    wait_for_turn(emission, index);
-    for (uint32_t thread = first; is_fine && thread < end; thread++)
-        is_fine = store_writer_add(emission->writer, thread, &worker->batch.items[thread - first],
-                                   &error);
-    if (!is_fine && !atomic_exchange(&emission->failed, true))
-        *emission->error = (struct error){TAKE(error.message), TAKE(error.cure)};
-    if (intake->options->progress)
-        intake->options->progress(MERGE_WRITING, end, intake->roster.threads.count);
-    pass_turn(emission);
+    pthread_mutex_t *lock = &emission->intake->lock;
+    wait_for_room(emission, index);
+    derive_batch(emission, &emission->workers[worker], index);
+    HOLD(lock);
+    emission->ring[index % RING_SIZE].is_ready = true;
+    while (!emission->is_writing && emission->ring[emission->written % RING_SIZE].is_ready) {
+        emission->is_writing = true;
+        pthread_mutex_unlock(lock);
+        write_batch(emission, emission->written);
+        pthread_mutex_lock(lock);
+        emission->is_writing = emission->ring[emission->written++ % RING_SIZE].is_ready = false;
+        pthread_cond_broadcast(&emission->batch_written);
+    }
 }
 
-static void worker_deinit(struct worker *worker)
+static void emission_deinit(struct emission *emission)
 {
-    deriver_deinit(&worker->deriver);
-    costs_deinit(&worker->draft);
-    VEC_FOREACH (costs, worker->batch)
-        costs_deinit(costs);
-    vec_deinit(&worker->batch);
+    for (unsigned index = 0; index < emission->intake->jobs; index++) {
+        deriver_deinit(&emission->workers[index].deriver);
+        costs_deinit(&emission->workers[index].draft);
+    }
+    free(emission->workers);
+    for (struct batch *batch = emission->ring; batch < emission->ring + RING_SIZE; batch++) {
+        VEC_FOREACH (costs, batch->costs)
+            costs_deinit(costs);
+        vec_deinit(&batch->costs);
+        error_deinit(&batch->error);
+    }
+    vec_deinit(&emission->batch_starts);
 }
 
 static bool emit_threads(struct intake *intake, struct deriver model, struct store_writer *writer,
                          struct error *error)
 {
-    unsigned jobs = intake->jobs;
-    SCOPED(free_pointer) struct worker *workers = xcalloc(jobs, sizeof *workers);
-    struct emission emission = {intake, writer, workers, .turn_changed = PTHREAD_COND_INITIALIZER,
-                                .error = error};
-    for (unsigned index = 0; index < jobs; index++)
-        workers[index].deriver = model;
+    SCOPED(emission_deinit)
+    struct emission emission = {intake, writer, xcalloc(intake->jobs, sizeof(struct worker)),
+                                .batch_written = PTHREAD_COND_INITIALIZER, .error = error};
+    for (unsigned index = 0; index < intake->jobs; index++)
+        emission.workers[index].deriver = model;
     make_batches(&intake->roster, &emission.batch_starts);
-    parallel_for(emission.batch_starts.count - 1, jobs, emit_batch, &emission);
-    for (unsigned index = 0; index < jobs; index++)
-        worker_deinit(&workers[index]);
-    vec_deinit(&emission.batch_starts);
+    parallel_for(emission.batch_starts.count - 1, MIN(intake->jobs, RING_SIZE), emit_batch,
+                 &emission);
     return !emission.failed;
 }
 
