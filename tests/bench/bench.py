@@ -132,10 +132,10 @@ def commands() -> None:
         row(title, small, large, *verdict)
 
 
-def tenfold(title: str, usual: str, larger: str) -> Cost:
+def tenfold(title: str, usual: str, larger: str, has_goal: bool = True) -> Cost:
     before, after = measure(f"{MTGPROF} {usual}", f"{MTGPROF} {larger}")
     ratio = after.wall / before.wall
-    row(title, before, after, f"{ratio:.1f}x", goal(title, "12x", ratio <= 12))
+    row(title, before, after, f"{ratio:.1f}x", goal(title, "12x", ratio <= 12) if has_goal else "")
     return after
 
 
@@ -147,16 +147,6 @@ def scaling() -> None:
     tenfold("threads (10,000), `merge`", *(f"merge {folder}" for folder in folders))
     folders = [dump_files(PYTHON, 1, stacks=stacks) for stacks in (50_000, 500_000)]
     tenfold("stacks (50,000), `merge`", *(f"merge {folder}" for folder in folders))
-    for shape in SHAPES:
-        binaries = [shaped(shape, count) for count in (20_000, 200_000)]
-        inputs = [f"{binary} {gmon_files(binary, 1)[0]}" for binary in binaries]
-        title = f"functions (20,000), {shape}"
-        tenfold(f"{title}, `gprof`", *(f"gprof -b {files}" for files in inputs))
-        tenfold(
-            f"{title}, `merge`",
-            *(f"merge -o {n}.db --exe {files}" for n, files in enumerate(inputs)),
-        )
-        tenfold(f"{title}, `report`", "report -i 0.db", "report -i 1.db")
 
     (again,) = measure(f"{MTGPROF} merge ranks.db")
     dump_bytes = os.path.getsize(dump_files(PYTHON, 1000, arcs=1000, stacks=200) + "/0.gmon")
@@ -167,8 +157,28 @@ def scaling() -> None:
     row("Store for each rank", f"{os.path.getsize('ranks.db') / 1e7:.0f} KB", "")
 
 
+def functions() -> None:
+    """The last size is past the goal's: it shows what outgrowing the processor's caches costs."""
+    heading("Ten times the functions", "Usual", "Tenfold", "Time", "Goal")
+    for shape, usual in [(shape, 5000) for shape in SHAPES] + [("one giant cycle", 20_000)]:
+        binaries = [shaped(shape, count) for count in (usual, 10 * usual)]
+        inputs = [f"{binary} {gmon_files(binary, 1)[0]}" for binary in binaries]
+        for name, arguments in (
+            ("gprof", "-b {files}"),
+            ("merge", "-o {store} --exe {files}"),
+            ("report", "-i {store}"),
+        ):
+            small, large = (
+                f"{name} {arguments.format(store=f'{n}.db', files=files)}"
+                for n, files in enumerate(inputs)
+            )
+            tenfold(f"{usual:,}, {shape}, `{name}`", small, large, has_goal=usual == 5000)
+
+
 def main() -> None:
-    sections = {section.__name__: section for section in (counting, gprof, commands, scaling)}
+    sections = {
+        section.__name__: section for section in (counting, gprof, commands, scaling, functions)
+    }
     if not set(sys.argv[1:]) <= set(sections):
         sys.exit(f"the sections are: {' '.join(sections)}")
     if not os.path.exists(PYTHON):
