@@ -3,6 +3,9 @@ tracked = $(shell git ls-files $(1))
 SCRIPTS = $(shell git grep -lE '^\#!/(usr/)?bin/(env )?(ba)?sh|^\# shellcheck shell=' -- ':!*.py' ':!*.md' ':!*.mk')
 TIDIED = $(patsubst %,$(BUILD)/tidied/%,$(filter %.c %.cc,$(wildcard $(call tracked))))
 
+# With the analyzer's default, five times this, it would take a third of CI's time.
+ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=45000
+
 .PHONY: lint lint-format lint-tidy lint-python lint-shell
 lint: lint-format lint-python lint-shell lint-tidy ## Check the format, and run the linters
 
@@ -13,7 +16,7 @@ lint-tidy:
 	@$(MAKE) --no-print-directory $(TIDIED)
 
 $(BUILD)/tidied/%.c: %.c | $(EMBEDDED)
-	@clang-tidy --quiet $< -- $(PROJECT_FLAGS) -w 2>/dev/null
+	@clang-tidy --quiet $< -- $(PROJECT_FLAGS) $(ANALYZER_BUDGET) -w 2>/dev/null
 
 $(BUILD)/tidied/%.cc: %.cc
 	@clang-tidy --quiet $< -- -std=gnu++17 -I. -w 2>/dev/null

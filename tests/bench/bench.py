@@ -132,7 +132,7 @@ def commands() -> None:
         row(title, small, large, *verdict)
 
 
-def tenfold(title: str, usual: str, larger: str, has_goal: bool = True) -> Cost:
+def tenfold(title: str, usual: str, larger: str, *, has_goal: bool = True) -> Cost:
     before, after = measure(f"{MTGPROF} {usual}", f"{MTGPROF} {larger}")
     ratio = after.wall / before.wall
     row(title, before, after, f"{ratio:.1f}x", goal(title, "12x", ratio <= 12) if has_goal else "")
