@@ -8,7 +8,12 @@
 
 /* The kernel goes on charging a process after its last reading, to tear it down, and a killed one
  * is last read up to a tick before its end. A gap that this can explain is not reported. */
-enum { LEAST_GAP_NS = 10000000, TEARDOWN_NS = 1000000, TEARDOWN_PERCENT = 2 };
+enum {
+    LEAST_GAP_NS = 20000000,
+    TEARDOWN_NS = 1000000,
+    THREAD_TEARDOWN_NS = 100000,
+    TEARDOWN_PERCENT = 2
+};
 
 /* Ending a thread takes the kernel about 5 microseconds. */
 enum { MOST_ENDING_NS = 25000 };
@@ -24,11 +29,12 @@ static void add_loss(struct profile *profile, uint32_t process, const char *kind
         VEC_PUSH(profile->losses, {process, NO_ID, kind, account.gap_ns / 1000000});
 }
 
-static void credit(struct account *account, const struct process *descendant)
+static void credit(struct account *account, const struct process *descendant, size_t threads)
 {
     int64_t own_ns = MAX(descendant->cpu_ns, descendant->clock_cpu_ns);
     account->gap_ns -= own_ns + descendant->children_cpu_ns;
-    account->excused_ns += TEARDOWN_NS + own_ns / 100 * TEARDOWN_PERCENT;
+    account->excused_ns +=
+        TEARDOWN_NS + threads * THREAD_TEARDOWN_NS + own_ns / 100 * TEARDOWN_PERCENT;
 }
 
 static void add_missing_descendants(struct profile *profile)
@@ -39,12 +45,16 @@ static void add_missing_descendants(struct profile *profile)
     SCOPED(free_pointer) uint32_t *heads = xcalloc(count, sizeof *heads);
     SCOPED(free_pointer) struct account *families = xcalloc(count, sizeof *families);
     SCOPED(free_pointer) struct account *runs = xcalloc(profile->runs.count, sizeof *runs);
+    SCOPED(free_pointer) size_t *threads = xcalloc(count, sizeof *threads);
+    VEC_FOREACH (thread, profile->threads)
+        threads[thread->process]++;
     for (uint32_t id = 0; id < count; id++) {
         uint32_t parent = processes[id].parent;
         heads[id] = parent < id && processes[parent].pid == processes[id].pid ? heads[parent] : id;
         families[heads[id]].gap_ns += processes[id].children_cpu_ns;
         uint32_t waiter = processes[heads[id]].parent;
-        credit(waiter < id ? &families[heads[waiter]] : &runs[processes[id].run], &processes[id]);
+        credit(waiter < id ? &families[heads[waiter]] : &runs[processes[id].run], &processes[id],
+               threads[id]);
     }
     /* An orphan's time goes to whoever adopts it, so what a parent never saw is credited above. */
     for (uint32_t id = count; id-- > 0;) {

@@ -139,6 +139,14 @@ def test_threads_get_the_time_that_their_endings_took(app):
     assert merged("again.db", ["half.db", second]) == expected
 
 
+def test_tearing_down_many_threads_is_no_loss(app):
+    parent = Dump([module_of(app)], [Thread(cpu_ns=1)], children_cpu_ns=100 * 10**6)
+    threads = [Thread(serial, cpu_ns=10_000) for serial in range(2000)]
+    child = Dump([module_of(app)], threads, image=2, parent_image=1, pid=101)
+    merged("mtgprof.db", write([parent, child]))
+    assert rows("SELECT * FROM losses") == []
+
+
 def test_time_that_left_no_dump_is_a_loss(app):
     def image(number, parent, pid, cpu_ms, **clocks):
         thread = Thread(cpu_ns=cpu_ms * 10**6)
