@@ -10,8 +10,6 @@
     "been full, while it wrote the file"
 #define PROFILE_CURE "name the gmon.out that a program built with -pg writes when it exits"
 
-/* Leaves room for a last bin that reaches past the range. */
-#define HIGHEST_ADDRESS (UINT64_MAX - 64)
 #define MOST_CALLS (UINT64_C(1) << 53)
 
 struct parser {

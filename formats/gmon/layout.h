@@ -5,6 +5,9 @@
 
 #define GMON_MAGIC "gmon"
 
+/* Leaves room for a last bin that reaches past the range. */
+#define HIGHEST_ADDRESS (UINT64_MAX - 64)
+
 enum {
     GMON_MAGIC_SIZE = 4,
     GMON_SPARE_SIZE = 12,

@@ -84,8 +84,12 @@ static int compare_points(const void *left, const void *right)
     return COMPARE(a->address, b->address) ?: COMPARE(a->time, b->time);
 }
 
-static void join_points(struct gmon_sum *sum)
+static void join_points(struct gmon_sum *sum, struct gmon_target target)
 {
+    /* The end of a point's bin must be an address too. */
+    uint64_t last = (MIN(largest(target.pointer_size), HIGHEST_ADDRESS) - POINT_SIZE) & -POINT_SIZE;
+    VEC_FOREACH (point, sum->points)
+        point->address = MIN(point->address, last);
     VEC_SORT(sum->points, compare_points);
     size_t kept = 0;
     VEC_FOREACH (point, sum->points) {
@@ -247,7 +251,7 @@ bool gmon_write(struct gmon_sum *sum, struct gmon_target target, enum gmon_kind 
         error_set(error, "a BSD profile cannot hold %s", obstacle);
         return error_set_cure(error, "write the tagged format, which is the default");
     }
-    join_points(sum);
+    join_points(sum, target);
     uint32_t point_rate = choose_rate(sum);
     if (count_extra_records(sum, target, kind, point_rate) > MOST_EXTRA_RECORDS) {
         error_set(error, "the counts are too large for a gmon file: over %d records would repeat",

@@ -213,6 +213,18 @@ TEST(points_keep_their_time_and_stay_in_their_range)
     }
 }
 
+TEST(a_point_at_the_top_of_memory_comes_back)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
+        SCOPED(trip_deinit) struct trip trip = {.sum.unit = GMON_SECONDS};
+        uint64_t top = targets[i].pointer_size == 4 ? UINT32_MAX : HIGHEST_ADDRESS;
+        gmon_sum_add_time(&trip.sum, top, top, top + 1, 2);
+        assert_true(write_sum(&trip, targets[i], GMON_TAGGED));
+        assert_true(parse(&trip, trip.size, targets[i]));
+        assert_true(seconds_at(&trip.gmon, 0, UINT64_MAX) == 2);
+    }
+}
+
 /* The sampler's formula is the one that profil(3) documents. */
 TEST(a_glibc_bin_covers_what_the_sampler_put_in_it)
 {
@@ -264,6 +276,7 @@ int main(void)
         cmocka_unit_test(what_a_form_cannot_hold_is_refused_unwritten),
         cmocka_unit_test(only_like_histograms_are_uniform),
         cmocka_unit_test(points_keep_their_time_and_stay_in_their_range),
+        cmocka_unit_test(a_point_at_the_top_of_memory_comes_back),
         cmocka_unit_test(a_glibc_bin_covers_what_the_sampler_put_in_it),
         cmocka_unit_test(other_bins_divide_the_range_evenly),
         cmocka_unit_test(no_bin_is_skipped),
