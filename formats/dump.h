@@ -28,7 +28,7 @@ struct dump_arc {
 
 struct dump_stack {
     size_t first_frame; /* index into dump.frames; innermost first, without the runtime's own */
-    uint32_t depth;     /* at least 1 */
+    uint32_t depth;     /* 0 for ticks that could not be sampled */
     uint64_t samples;
 };
 

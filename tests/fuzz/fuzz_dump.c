@@ -52,7 +52,7 @@ static void check_thread(const struct dump *dump, const struct dump_thread *thre
         check_address(dump, arc->to);
     }
     VEC_FOREACH (stack, thread->stacks)
-        REQUIRE(stack->depth && stack->first_frame + stack->depth <= dump->frames.count);
+        REQUIRE(stack->first_frame + stack->depth <= dump->frames.count);
 }
 
 static void check_dump(const struct dump *dump)
