@@ -14,6 +14,13 @@ int compare_ids(const void *left, const void *right)
     return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
+void paths_deinit(path_vec *paths)
+{
+    VEC_FOREACH (path, *paths)
+        free(*path);
+    vec_deinit(paths);
+}
+
 void vec_deinit(void *vec)
 {
     VEC(void) any;

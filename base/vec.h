@@ -20,6 +20,7 @@
 
 typedef VEC(uint32_t) id_vec;
 typedef VEC(const char *) string_vec;
+typedef VEC(char *) path_vec; /* owns its strings */
 
 void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 
@@ -61,6 +62,8 @@ void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 
 /* For sorting an id_vec. */
 int compare_ids(const void *left, const void *right);
+
+void paths_deinit(path_vec *paths);
 
 /* Takes the address of any vector, so it also serves as SCOPED(vec_deinit). */
 void vec_deinit(void *vec);

@@ -3,7 +3,6 @@
 #include "analyzer/gprof/job.h"
 #include "analyzer/merge/merge.h"
 #include "analyzer/store/store.h"
-#include "base/parallel.h"
 #include "formats/dump.h"
 
 #include <fcntl.h>
@@ -51,7 +50,7 @@ static bool merge_into(struct gprof_job *job, const char *store, struct error *e
     SCOPED(free_pointer) char *executable = xstrdup(request->executable ?: ".");
     const char *folder = dirname(executable);
     struct merge_options options = {store, request->profiles, request->executable,
-                                    .search.folders = {&folder, 1}, .jobs = parallel_cores()};
+                                    .search.folders = {&folder, 1}};
     SCOPED(merge_result_deinit) struct merge_result merged = {0};
     bool done = merge(&options, &merged, error);
     VEC_FOREACH (warning, merged.warnings)

@@ -4,7 +4,5 @@
 #include "base/error.h"
 #include "base/vec.h"
 
-typedef VEC(char *) path_vec;
-
 /* Replaces each folder with its *.gmon and gmon.out* files. The caller frees the paths. */
 bool list_inputs(const string_vec *inputs, path_vec *paths, struct error *error);

@@ -153,9 +153,7 @@ bool intake_read(struct intake *intake, struct merge_result *result, struct erro
 
 void intake_deinit(struct intake *intake)
 {
-    VEC_FOREACH (path, intake->paths)
-        free(*path);
-    vec_deinit(&intake->paths);
+    paths_deinit(&intake->paths);
     spill_deinit(&intake->spill);
     classic_close(intake->classic);
     resolver_deinit(&intake->resolver);

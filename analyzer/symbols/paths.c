@@ -6,13 +6,6 @@
 
 #define MAX_LINKS 40 /* the kernel's limit */
 
-void paths_deinit(path_vec *paths)
-{
-    VEC_FOREACH (path, *paths)
-        free(*path);
-    vec_deinit(paths);
-}
-
 /* Walks `rest` from the folder `walked`, which it frees; neither ".." nor a link leaves the root.
  */
 static char *resolve(char *walked, size_t root_length, const char *rest, unsigned *links_left)

@@ -5,10 +5,6 @@
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 
-/* Owns its paths. Starts as {0}. */
-typedef VEC(char *) path_vec;
-void paths_deinit(path_vec *paths);
-
 /* Adds a path as seen from inside `root`, where absolute links point into the root as well. */
 PRINTF_LIKE(3) void paths_add(path_vec *paths, const char *root, const char *format, ...);
 /* Adds the path and its ever shorter tails, each under the folder. */
