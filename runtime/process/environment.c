@@ -198,14 +198,15 @@ static void read_rate(const char *value)
 {
     const char *end = value;
     uint64_t rate = parse_number(&end, 10);
-    if (*end || end - value > 9 || rate < LEAST_RATE || rate > MOST_RATE) {
+    image.rate_is_usual = *end || end - value > 9 || rate < LEAST_RATE || rate > MOST_RATE;
+    if (image.rate_is_usual) {
         rate = USUAL_RATE;
         if (*value)
             warn_once("cannot use", RATE_VARIABLE, 0, "give a whole number from 1 to 10000");
     }
     image.period_ns = NS_PER_SECOND / rate;
     image.record.tick_ns = MAX(image.tick_ns, image.period_ns);
-    if (rate == USUAL_RATE)
+    if (image.rate_is_usual)
         return;
     struct text text = TEXT_IN(rate_setting);
     TEXT_ADD(&text, RATE_VARIABLE "=");

@@ -14,6 +14,7 @@ struct image {
     bool is_under_valgrind;
     bool is_checked_for_races;  /* by a tool of Valgrind's, which knows no lock but libc's */
     bool has_more_threads;      /* than its first, as far as the runtime has seen */
+    bool rate_is_usual;         /* the user has not chosen one */
     int64_t monotonic_ns;       /* at record.started_ns */
     int64_t tick_ns, period_ns; /* the kernel's tick, and the wanted CPU time between samples */
     /* Clocks run on across exec: what they read when this image began. */

@@ -2,16 +2,17 @@
 /* Decides when a thread is sampled by a perf event, and at what period.
  *
  * It runs in stretches, each with a new random period, so that no rhythm of the host's can stay in
- * step with it. An open event makes each of the thread's context switches dearer by microseconds.
- * The timer rests while that would cost too much, and the tick samples the thread meanwhile. */
+ * step with it. An open event makes each of the thread's context switches dearer by microseconds,
+ * mostly because the hardware's timer must be set anew if the event is due before the next tick. So
+ * a thread that switches often gets the tick's own period, which halves that cost and is still
+ * fair. Where even that is too dear the timer rests, and the tick samples the thread meanwhile. */
 #pragma once
 
 #include "runtime/support/sys.h"
 
 struct perf_timer {
-    void *event;       /* null while it rests */
-    int64_t period_ns; /* of that event */
-    int64_t mean_ns;
+    void *event;          /* null while it rests */
+    int64_t period_ns;    /* of that event */
     int64_t credit_ns;    /* the cost that it may still cause */
     int64_t rest_ns;      /* CPU time that must pass before it may start */
     int64_t unweighed_ns; /* CPU time in this stretch, less its weights and its missed periods */
@@ -21,12 +22,12 @@ struct perf_timer {
     uint64_t random;
     uint32_t signals, signals_left; /* in the thread's life, and in this stretch */
     pid_t tid;
-    bool is_leading_in;
+    bool is_leading_in, is_slow;
 };
 
 /* These take the calling thread's, with signals blocked. A new timer rests for `rest_ns`, which the
  * caller sets, and then starts at a review. */
-void perf_timer_begin(struct perf_timer *timer, pid_t tid, int64_t mean_ns, int64_t now_ns);
+void perf_timer_begin(struct perf_timer *timer, pid_t tid, int64_t now_ns);
 /* Starts it at once, unless threads are beginning too fast for that. */
 void perf_timer_start_early(struct perf_timer *timer, int64_t now_ns);
 
@@ -37,7 +38,7 @@ int64_t perf_timer_pass(struct perf_timer *timer, int64_t elapsed_ns);
  * if it is to be ignored. */
 int64_t perf_timer_weigh(struct perf_timer *timer, int64_t gap_ns);
 /* Call for each tick that strikes user mode while the timer runs. */
-void perf_timer_note_user_tick(struct perf_timer *timer, int64_t tick_ns);
+void perf_timer_note_user_tick(struct perf_timer *timer);
 /* Call for each signal. `is_marked` says that the kernel has marked it as the last. */
 bool perf_timer_ends_stretch(struct perf_timer *timer, bool is_marked);
 /* Begins the next stretch, after perf_timer_pass. Returns the rest of the time that the last one

@@ -178,7 +178,7 @@ static struct sample on_tick(struct thread_data *self, const ucontext_t *context
     if (!sampler->perf.event || (activity == ACTIVITY_SYSTEM && !struck_a_signal))
         return sample_tick(self, context, activity, charged.user_ns + charged.system_ns);
     if (activity == ACTIVITY_USER)
-        perf_timer_note_user_tick(&sampler->perf, image.tick_ns);
+        perf_timer_note_user_tick(&sampler->perf);
     return (struct sample){0};
 }
 
@@ -308,7 +308,7 @@ static void begin_perf_timer(struct thread_data *self)
 {
     struct perf_timer *timer = &self->sampler.perf;
     bool starts_late = self->starts_in_main && !program_may_pace_itself();
-    perf_timer_begin(timer, self->tid, image.period_ns, self->wall_base_ns);
+    perf_timer_begin(timer, self->tid, self->wall_base_ns);
     timer->rest_ns = starts_late ? BRIEF_COMMAND_NS : short_life_ns();
     if (!starts_late)
         perf_timer_start_early(timer, self->wall_base_ns);

@@ -7,7 +7,8 @@ from measure import goal, heading, measure, row
 from support import RUNTIME, build
 
 SWITCHING = [("pipe", 50_000, 0), ("yield", 100_000, 0), ("pipe", 8_000, 20_000)]
-SWITCHING += [("pipe", 2_000, 80_000), ("pipe", 1_500, 120_000), ("pipe", 10, 20_000_000)]
+SWITCHING += [("pipe", 2_000, 80_000), ("pipe", 1_500, 120_000), ("pipe", 1_000, 220_000)]
+SWITCHING += [("pipe", 40, 20_000_000)]
 
 
 def sampling() -> None:

@@ -78,6 +78,18 @@ static void stages(void)
     }
 }
 
+/* Requests of three equal stages come at random times, and take NUMBER microseconds each. */
+static void requests(void)
+{
+    unsigned short seed[3] = {1, 2, 3};
+    REPEAT (seconds * 1e6 / number) {
+        usleep(nrand48(seed) % (2 * number));
+        first(number / 3);
+        second(number / 3);
+        third(number / 3);
+    }
+}
+
 /* Bursts fall between the ticks, and then comes a bystander. */
 static void bursts(void)
 {
@@ -324,10 +336,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {SCENE(stages),     SCENE(bursts),   SCENE(steady),  SCENE(modes),
-                  SCENE(signals),    SCENE(briefs),   SCENE(barrier), SCENE(varied),
-                  SCENE(full_queue), SCENE(rivals),   SCENE(forks),   SCENE(forks_and_execs),
-                  SCENE(uring),      SCENE(spinners), SCENE(has_perf)};
+    } scenes[] = {SCENE(stages),     SCENE(bursts),   SCENE(steady),   SCENE(modes),
+                  SCENE(signals),    SCENE(briefs),   SCENE(barrier),  SCENE(varied),
+                  SCENE(full_queue), SCENE(rivals),   SCENE(forks),    SCENE(forks_and_execs),
+                  SCENE(uring),      SCENE(spinners), SCENE(has_perf), SCENE(requests)};
     REQUIRE(argc > 2);
     seconds = strtod(argv[2], NULL);
     number = argc > 3 ? strtol(argv[3], NULL, 10) : 0;
