@@ -19,20 +19,30 @@ uint64_t hash_bytes(const void *key, size_t size)
     return mix(state, word);
 }
 
-/* The slot that holds the key, or the empty one where it belongs. */
-static struct intern_slot *probe(const struct intern *table, uint32_t hash, const void *key,
-                                 size_t size)
+/* Every bit takes part, since those that choose the slot vary little among neighbours. */
+static uint8_t tag_of(uint32_t hash)
 {
-    for (size_t at = hash;; at++) {
-        struct intern_slot *slot = &table->slots[at & (table->slot_count - 1)];
-        if (!slot->id_plus_one)
-            return slot;
-        if (slot->hash != hash)
+    return hash * 0x9e3779b1U >> 24 ?: 1;
+}
+
+/* The slot that holds the key, or the empty one where it belongs. */
+static size_t probe(const struct intern *table, struct intern_key key)
+{
+    size_t mask = table->slot_count - 1, at = key.hash & mask;
+    for (uint8_t tag = tag_of(key.hash); table->tags[at]; at = (at + 1) & mask) {
+        if (table->tags[at] != tag)
             continue;
-        const struct intern_key *known = &table->keys.items[slot->id_plus_one - 1];
-        if (known->size == size && (!size || !memcmp(known->bytes, key, size)))
-            return slot;
+        const struct intern_key *known = &table->keys.items[table->ids[at]];
+        if (known->size == key.size && (!key.size || !memcmp(known->bytes, key.bytes, key.size)))
+            break;
     }
+    return at;
+}
+
+static void fill(struct intern *table, size_t at, uint32_t id)
+{
+    table->tags[at] = tag_of(table->keys.items[id].hash);
+    table->ids[at] = id;
 }
 
 static void grow(struct intern *table, size_t keys)
@@ -40,19 +50,16 @@ static void grow(struct intern *table, size_t keys)
     size_t count = 64;
     while (count <= keys * 2)
         count *= 2;
-    /* A page from calloc would fault twice: when it is probed, and when it is written. */
-    struct intern_slot *slots = memset(xmalloc(count * sizeof *slots), 0, count * sizeof *slots);
-    for (size_t old = 0; old < table->slot_count; old++) {
-        if (!table->slots[old].id_plus_one)
-            continue;
-        size_t at = table->slots[old].hash;
-        while (slots[at & (count - 1)].id_plus_one)
-            at++;
-        slots[at & (count - 1)] = table->slots[old];
-    }
-    free(table->slots);
-    table->slots = slots;
+    free(table->ids);
+    table->ids = xmalloc(count * (sizeof *table->ids + sizeof *table->tags));
+    table->tags = memset(table->ids + count, 0, count * sizeof *table->tags);
     table->slot_count = count;
+    for (uint32_t id = 0; id < table->keys.count; id++) {
+        size_t at = table->keys.items[id].hash;
+        while (table->tags[at & (count - 1)])
+            at++;
+        fill(table, at & (count - 1), id);
+    }
 }
 
 void intern_reserve(struct intern *table, size_t keys)
@@ -67,32 +74,35 @@ uint32_t intern_add(struct intern *table, const void *key, size_t size)
     if (table->keys.count * 2 >= table->slot_count)
         grow(table, table->keys.count);
     uint32_t hash = hash_bytes(key, size);
-    struct intern_slot *slot = probe(table, hash, key, size);
-    if (!slot->id_plus_one) {
-        VEC_PUSH(table->keys, {arena_copy(&table->arena, key, size), size});
-        *slot = (struct intern_slot){hash, table->keys.count};
-    }
-    return slot->id_plus_one - 1;
+    size_t at = probe(table, (struct intern_key){key, size, hash});
+    if (table->tags[at])
+        return table->ids[at];
+    VEC_PUSH(table->keys, {arena_copy(&table->arena, key, size), size, hash});
+    fill(table, at, table->keys.count - 1);
+    return table->keys.count - 1;
 }
 
 uint32_t intern_find(const struct intern *table, const void *key, size_t size)
 {
     if (!table->slot_count)
         return NO_ID;
-    return probe(table, hash_bytes(key, size), key, size)->id_plus_one - 1;
+    size_t at = probe(table, (struct intern_key){key, size, hash_bytes(key, size)});
+    return table->tags[at] ? table->ids[at] : NO_ID;
 }
 
 void intern_prefetch(const struct intern *table, const void *key, size_t size)
 {
-    if (table->slot_count)
-        __builtin_prefetch(
-            &table->slots[(uint32_t)hash_bytes(key, size) & (table->slot_count - 1)]);
+    if (!table->slot_count)
+        return;
+    size_t at = (uint32_t)hash_bytes(key, size) & (table->slot_count - 1);
+    prefetch(&table->tags[at]);
+    prefetch(&table->ids[at]);
 }
 
 void intern_deinit(struct intern *table)
 {
     vec_deinit(&table->keys);
-    free(table->slots);
+    free(table->ids);
     arena_deinit(&table->arena);
     *table = (struct intern){0};
 }

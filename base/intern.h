@@ -15,11 +15,13 @@
 struct intern {
     VEC(struct intern_key {
         const void *bytes;
-        size_t size;
+        uint32_t size;
+        uint32_t hash;
     }) keys;
-    struct intern_slot {
-        uint32_t hash, id_plus_one;
-    } * slots;
+    /* A slot has an id, and a byte of its key's hash that is zero while it is empty. The search for
+     * a new key reads only those bytes, which stay in the caches when the rest is too large. */
+    uint32_t *ids;
+    uint8_t *tags;
     size_t slot_count;
     struct arena arena;
 };

@@ -67,7 +67,7 @@ void heap_keep_pages(void)
  * alone, unless the user has limited those. */
 void heap_prefer_huge_pages(void)
 {
-    enum { EXTENT = 512 << 20, SMALL_PAGES = 2 << 20, USUAL_PAD = 128 << 10 };
+    enum { EXTENT = 1 << 30, SMALL_PAGES = 2 << 20, USUAL_PAD = 128 << 10 };
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) || limit.rlim_cur != RLIM_INFINITY ||
         getrlimit(RLIMIT_DATA, &limit) || limit.rlim_cur != RLIM_INFINITY)

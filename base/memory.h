@@ -49,6 +49,13 @@ static inline void free_pointer(void *variable)
 /* Orders two numbers the way qsort wants. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* Without the empty statement, gcc drops whole loops and functions that only prefetch. */
+static inline void prefetch(const void *address)
+{
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
 /* Many small allocations that are freed together. Starts as {0}. */
 struct arena {
     struct objalloc *pool;

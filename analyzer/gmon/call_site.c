@@ -30,23 +30,28 @@ const char *gmon_target_name(const struct gmon_matcher *matcher, const struct br
 }
 
 /* Decodes each function once, however many arcs leave it. */
-static const branch_vec *branches_of(struct gmon_matcher *matcher, size_t function)
+static struct call_slice calls_of(struct gmon_matcher *matcher, size_t function)
 {
-    uint32_t id = intern_add(&matcher->decoded_functions, &function, sizeof function);
-    if (id == matcher->branches.count) {
-        VEC_PUSH(matcher->branches, {0});
-        binary_branches(matcher->binary, matcher->functions.items[function],
-                        &matcher->branches.items[id]);
-    }
-    return &matcher->branches.items[id];
+    VEC_RESIZE(matcher->slices, matcher->functions.count);
+    struct call_slice *slice = &matcher->slices.items[function];
+    if (slice->is_known)
+        return *slice;
+    branch_vec *calls = &matcher->calls;
+    size_t first = calls->count, kept = first;
+    binary_branches(matcher->binary, matcher->functions.items[function], calls);
+    for (size_t at = first; at < calls->count; at++)
+        if (calls->items[at].is_call)
+            calls->items[kept++] = calls->items[at];
+    calls->count = kept;
+    return *slice = (struct call_slice){first, kept - first, true};
 }
 
-static size_t first_ending_from(const branch_vec *branches, uint64_t address)
+static size_t first_ending_from(const branch_vec *calls, struct call_slice slice, uint64_t address)
 {
-    size_t low = 0, high = branches->count;
+    size_t low = slice.first, high = low + slice.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (branches->items[middle].end < address)
+        if (calls->items[middle].end < address)
             low = middle + 1;
         else
             high = middle;
@@ -73,11 +78,11 @@ static void find_candidates(struct gmon_matcher *matcher, uint64_t start, uint64
     matcher->candidates.count = 0;
     for (size_t function = first_function_past(matcher, start - 1);
          function < count && functions[function].start < end; function++) {
-        const branch_vec *branches = branches_of(matcher, function);
-        for (size_t i = first_ending_from(branches, start);
-             i < branches->count && branches->items[i].end < end; i++)
-            if (branches->items[i].is_call)
-                VEC_PUSH(matcher->candidates, branches->items[i]);
+        struct call_slice slice = calls_of(matcher, function);
+        const branch_vec *calls = &matcher->calls;
+        for (size_t i = first_ending_from(calls, slice, start);
+             i < slice.first + slice.count && calls->items[i].end < end; i++)
+            VEC_PUSH(matcher->candidates, calls->items[i]);
     }
 }
 
@@ -148,8 +153,9 @@ static const struct branch *best_candidate(struct gmon_matcher *matcher, uint64_
 static bool calls_directly(struct gmon_matcher *matcher, const struct symbol *caller,
                            const struct symbol *callee)
 {
-    VEC_FOREACH (branch, *branches_of(matcher, caller - matcher->info->symbols.items))
-        if (branch->is_call && fit_of(matcher, branch, callee) == FIT_DIRECT)
+    struct call_slice slice = calls_of(matcher, caller - matcher->info->symbols.items);
+    for (size_t i = slice.first; i < slice.first + slice.count; i++)
+        if (fit_of(matcher, &matcher->calls.items[i], callee) == FIT_DIRECT)
             return true;
     return false;
 }

@@ -4,6 +4,11 @@
 #include "analyzer/gmon/matcher.h"
 #include "analyzer/symbols/branches.h"
 
+struct call_slice {
+    uint32_t first, count;
+    bool is_known;
+};
+
 struct gmon_matcher {
     struct binary *binary;
     const struct binary_info *info;
@@ -12,8 +17,8 @@ struct gmon_matcher {
     VEC(struct code_range) functions; /* one for each symbol, packed for searching */
 
     /* For gmon_find_call_site. */
-    struct intern decoded_functions;
-    VEC(branch_vec) branches; /* of each decoded function */
+    branch_vec calls;              /* of the functions that have been decoded */
+    VEC(struct call_slice) slices; /* of `calls`, by function */
     branch_vec candidates;
     size_t last_found; /* in `functions` */
 };

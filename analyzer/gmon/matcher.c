@@ -48,10 +48,8 @@ void gmon_matcher_close(struct gmon_matcher *matcher)
     if (!matcher)
         return;
     vec_deinit(&matcher->functions);
-    intern_deinit(&matcher->decoded_functions);
-    VEC_FOREACH (branches, matcher->branches)
-        vec_deinit(branches);
-    vec_deinit(&matcher->branches);
+    vec_deinit(&matcher->calls);
+    vec_deinit(&matcher->slices);
     vec_deinit(&matcher->candidates);
     free(matcher);
 }

@@ -194,15 +194,25 @@ uint32_t catalog_placeholder_backtrace(struct catalog *catalog, uint32_t under,
     return add_whole_function(catalog, caller, catalog_placeholder(catalog, kind));
 }
 
+void catalog_drop_places(struct catalog *catalog)
+{
+    intern_deinit(&catalog->function_keys);
+    intern_deinit(&catalog->line_keys);
+    intern_deinit(&catalog->location_keys);
+    intern_deinit(&catalog->call_keys);
+    tree_index_deinit(&catalog->backtraces);
+    vec_deinit(&catalog->draft.functions);
+    vec_deinit(&catalog->draft.locations);
+    vec_deinit(&catalog->draft.backtraces);
+}
+
 void catalog_deinit(struct catalog *catalog)
 {
-    struct intern *tables[] = {&catalog->module_keys,   &catalog->file_keys,
-                               &catalog->function_keys, &catalog->inlined_keys,
-                               &catalog->line_keys,     &catalog->location_keys,
-                               &catalog->call_keys,     &catalog->object_keys};
-    for (size_t index = 0; index < ARRAY_SIZE(tables); index++)
-        intern_deinit(tables[index]);
-    tree_index_deinit(&catalog->backtraces);
+    catalog_drop_places(catalog);
+    intern_deinit(&catalog->module_keys);
+    intern_deinit(&catalog->file_keys);
+    intern_deinit(&catalog->inlined_keys);
+    intern_deinit(&catalog->object_keys);
     profile_deinit(&catalog->draft);
     vec_deinit(&catalog->key);
 }

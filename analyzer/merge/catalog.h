@@ -47,4 +47,6 @@ uint32_t catalog_placeholder(struct catalog *catalog, enum function_kind kind);
 uint32_t catalog_placeholder_backtrace(struct catalog *catalog, uint32_t under,
                                        enum function_kind kind);
 
+/* Frees the bulk of it, once all is numbered. Its strings stay, and nothing may be added. */
+void catalog_drop_places(struct catalog *catalog);
 void catalog_deinit(struct catalog *catalog);

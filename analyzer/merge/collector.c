@@ -177,12 +177,17 @@ bool collect_inputs(struct collector *collector, struct merge_result *result, st
     return reading.first_failure == count;
 }
 
+void collector_stop_resolving(struct collector *collector)
+{
+    gmon_sources_deinit(&collector->gmon_sources);
+    resolver_deinit(&collector->resolver);
+}
+
 void collector_deinit(struct collector *collector)
 {
     paths_deinit(&collector->paths);
     spill_deinit(&collector->spill);
-    gmon_sources_deinit(&collector->gmon_sources);
-    resolver_deinit(&collector->resolver);
+    collector_stop_resolving(collector);
     catalog_deinit(&collector->catalog);
     registry_deinit(&collector->registry);
     registry_deinit(&collector->earlier);

@@ -70,6 +70,8 @@ bool collector_init(struct collector *collector, const struct merge_options *opt
 /* Reads options->since. Call it before the next. */
 bool collect_earlier(struct collector *collector, struct error *error);
 bool collect_inputs(struct collector *collector, struct merge_result *result, struct error *error);
+/* Closes the binaries once every name is known, so that writing can reuse their memory. */
+void collector_stop_resolving(struct collector *collector);
 void collector_deinit(struct collector *collector);
 
 /* One for each kind of input. They take the lock themselves. */

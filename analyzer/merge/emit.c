@@ -196,6 +196,7 @@ static bool number_catalog(struct collector *collector, const struct apportionme
     if (!mark_threads(collector, profile, numbering, error))
         return false;
     numbering_finish(numbering, &collector->catalog, profile);
+    catalog_drop_places(&collector->catalog);
     VEC_FOREACH (thread, profile->threads)
         thread->start_function = mapped(&numbering->map.functions, thread->start_function);
     return true;

@@ -66,8 +66,10 @@ bool merge(const struct merge_options *options, struct merge_result *result, str
         return false;
     registry_finish(&collector.registry, only_run, &profile);
     add_missing_time(&profile);
-    return add_unnamed_losses(&collector, &profile, error) &&
-           summarize(&profile, options->store, result, error) &&
+    if (!add_unnamed_losses(&collector, &profile, error))
+        return false;
+    collector_stop_resolving(&collector);
+    return summarize(&profile, options->store, result, error) &&
            emit_store(&collector, &profile, error);
 }
 

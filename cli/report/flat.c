@@ -71,10 +71,12 @@ static void prefetch_rows(const struct report *report, const struct row *row, co
     const struct label *labels = report->labels.of.items;
     if (end - row <= 3 * AHEAD)
         return;
-    __builtin_prefetch(row[3 * AHEAD].cost);
-    __builtin_prefetch(&row[3 * AHEAD].function->kind);
-    __builtin_prefetch(&labels[row[2 * AHEAD].cost->function]);
-    __builtin_prefetch(labels[row[AHEAD].cost->function].beside_module);
+    prefetch(row[3 * AHEAD].cost);
+    prefetch((const char *)(row[3 * AHEAD].cost + 1) - 1);
+    prefetch(&row[3 * AHEAD].function->module);
+    prefetch(&row[3 * AHEAD].function->kind);
+    prefetch(&labels[row[2 * AHEAD].cost->function]);
+    prefetch(labels[row[AHEAD].cost->function].beside_module);
 }
 
 void print_flat(const struct report *report, const struct part *part)

@@ -134,7 +134,7 @@ static void add_side(struct graph_view *view, const struct node *node, enum side
     size_t shown = shown_before_rest(count, view->report->options->limits.neighbours);
     size_t lines = shown + (shown < count);
     for (size_t i = 0; i < shown; i++)
-        __builtin_prefetch(view->captions.items[links[i].other].name);
+        prefetch(view->captions.items[links[i].other].name);
     for (size_t line = 0; line < lines; line++) {
         size_t i = side == CALLERS ? lines - 1 - line : line;
         if (i == shown)
@@ -183,15 +183,15 @@ static void prefetch_blocks(const struct graph_view *view, const uint32_t *block
     const struct link *links = view->neighbours->links.items;
     if (view->blocks.items + view->blocks.count - block <= 3 * AHEAD)
         return;
-    __builtin_prefetch(&nodes[block[3 * AHEAD]]);
-    __builtin_prefetch(&view->captions.items[block[3 * AHEAD]]);
-    __builtin_prefetch(nodes[block[2 * AHEAD]].cost);
-    __builtin_prefetch(view->captions.items[block[2 * AHEAD]].name);
+    prefetch(&nodes[block[3 * AHEAD]]);
+    prefetch(&view->captions.items[block[3 * AHEAD]]);
+    prefetch(nodes[block[2 * AHEAD]].cost);
+    prefetch(view->captions.items[block[2 * AHEAD]].name);
     for (enum side side = CALLERS; side <= CALLEES; side++) {
-        __builtin_prefetch(&links[nodes[block[2 * AHEAD]].first_link[side]]);
+        prefetch(&links[nodes[block[2 * AHEAD]].first_link[side]]);
         const struct node *next = &nodes[block[AHEAD]];
         for (uint32_t i = 0; i < MIN(next->link_count[side], AHEAD); i++)
-            __builtin_prefetch(&view->captions.items[links[next->first_link[side] + i].other]);
+            prefetch(&view->captions.items[links[next->first_link[side] + i].other]);
     }
 }
 

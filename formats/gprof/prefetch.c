@@ -8,24 +8,17 @@ enum { FIRST_ROWS = 3 * ROWS_FOR_A_STEP }; /* of a block; the rest are fetched a
 
 enum block_step { OWN_ENTRY, LINKS, ARCS, OTHER_ENTRIES, LABELS, BLOCK_STEP_COUNT };
 
-/* Without the empty statement, gcc drops whole loops and functions that only prefetch. */
-static inline void fetch(const void *address)
-{
-    __builtin_prefetch(address);
-    __asm__ volatile("");
-}
-
 static void prefetch_entry(const struct gprof_entry *entry)
 {
     for (size_t offset = 0; offset < sizeof *entry; offset += CACHE_LINE)
-        fetch((const char *)entry + offset);
-    fetch(&entry->callees);
+        prefetch((const char *)entry + offset);
+    prefetch(&entry->callees);
 }
 
 static void prefetch_label(const struct gprof_entry *entry)
 {
-    fetch(entry->label);
-    fetch((const void *)((uintptr_t)entry->label + CACHE_LINE / 2));
+    prefetch(entry->label);
+    prefetch((const void *)((uintptr_t)entry->label + CACHE_LINE / 2));
 }
 
 void prefetch_rows(const struct gprof_tables *tables, const uint32_t *ids, size_t count)
@@ -42,8 +35,8 @@ static inline void prefetch_arc(const struct gprof_tables *tables, uint32_t own,
 {
     const struct gprof_arc *arc = &tables->arcs.items[id];
     if (step == ARCS) {
-        fetch(arc);
-        fetch(&arc->children);
+        prefetch(arc);
+        prefetch(&arc->children);
         return;
     }
     const struct gprof_entry *other =
@@ -51,8 +44,8 @@ static inline void prefetch_arc(const struct gprof_tables *tables, uint32_t own,
     if (step == LABELS) {
         prefetch_label(other);
     } else {
-        fetch(&other->label);
-        fetch(&other->calls);
+        prefetch(&other->label);
+        prefetch(&other->calls);
     }
 }
 
@@ -74,7 +67,7 @@ static inline void prefetch_block(const struct gprof_tables *tables, uint32_t id
         prefetch_entry(entry);
     } else if (step == LINKS) {
         prefetch_label(entry);
-        fetch(tables->links.items + entry->callers.first);
+        prefetch(tables->links.items + entry->callers.first);
     } else if (entry->symbol) {
         const uint32_t *links = tables->links.items;
         for (uint32_t i = 0; i < MIN(entry->callers.count, FIRST_ROWS); i++)
