@@ -39,12 +39,6 @@ static size_t probe(const struct intern *table, struct intern_key key)
     return at;
 }
 
-static void fill(struct intern *table, size_t at, uint32_t id)
-{
-    table->tags[at] = tag_of(table->keys.items[id].hash);
-    table->ids[at] = id;
-}
-
 static void grow(struct intern *table, size_t keys)
 {
     size_t count = 64;
@@ -55,10 +49,11 @@ static void grow(struct intern *table, size_t keys)
     table->tags = memset(table->ids + count, 0, count * sizeof *table->tags);
     table->slot_count = count;
     for (uint32_t id = 0; id < table->keys.count; id++) {
-        size_t at = table->keys.items[id].hash;
-        while (table->tags[at & (count - 1)])
-            at++;
-        fill(table, at & (count - 1), id);
+        size_t at = table->keys.items[id].hash & (count - 1);
+        while (table->tags[at])
+            at = (at + 1) & (count - 1);
+        table->tags[at] = tag_of(table->keys.items[id].hash);
+        table->ids[at] = id;
     }
 }
 
@@ -78,8 +73,8 @@ uint32_t intern_add(struct intern *table, const void *key, size_t size)
     if (table->tags[at])
         return table->ids[at];
     VEC_PUSH(table->keys, {arena_copy(&table->arena, key, size), size, hash});
-    fill(table, at, table->keys.count - 1);
-    return table->keys.count - 1;
+    table->tags[at] = tag_of(hash);
+    return table->ids[at] = table->keys.count - 1;
 }
 
 uint32_t intern_find(const struct intern *table, const void *key, size_t size)

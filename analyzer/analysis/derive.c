@@ -198,11 +198,26 @@ void derive_call_times(struct deriver *deriver, const struct observations *obser
         VEC_PUSH(*times, {call->call, propagated_ns(deriver, call - observations->calls.items)});
 }
 
+/* Calls come by caller, so in a large program each callee's row is far from the last. */
+static void prefetch_callee(const struct deriver *deriver, size_t call)
+{
+    enum { AHEAD = 16 };
+    if (call + AHEAD >= deriver->graph.arcs.count)
+        return;
+    uint32_t id = deriver->function_by_node.items[deriver->graph.arcs.items[call + AHEAD].callee];
+    if (id < deriver->tally.rows.functions.count) {
+        prefetch(&deriver->tally.rows.functions.items[id].calls);
+        prefetch(&deriver->tally.rows.functions.items[id].only_waited);
+    }
+}
+
 static void charge_estimates(struct deriver *deriver, const struct observations *observations)
 {
     propagate(deriver, observations);
-    VEC_FOREACH (call, observations->calls)
-        charge_counted(deriver, call, propagated_ns(deriver, call - observations->calls.items));
+    for (size_t i = 0; i < observations->calls.count; i++) {
+        prefetch_callee(deriver, i);
+        charge_counted(deriver, &observations->calls.items[i], propagated_ns(deriver, i));
+    }
     VEC_FOREACH (function, deriver->function_by_node)
         tally_function_row(&deriver->tally, *function, false)->estimated = true;
 }

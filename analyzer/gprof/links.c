@@ -1,5 +1,6 @@
 /* The callers and callees of each entry: listing them, following them, and sorting them. */
 #include "analyzer/gprof/work.h"
+#include "formats/gprof/prefetch.h"
 
 static void place(struct gprof_slice *slice, size_t *next)
 {
@@ -164,6 +165,7 @@ void sort_links(struct gprof_tables *tables)
     SCOPED(vec_deinit) link_vec scratch = {0};
     for (size_t id = 0; tables->graph.count && id < tables->entries.count; id++) {
         const struct gprof_entry *entry = &tables->entries.items[id];
+        prefetch_links(tables, id);
         if (entry->symbol) {
             sort_arcs(tables, &scratch, entry->callers, lightest_first);
             sort_arcs(tables, &scratch, entry->callees, heaviest_first);

@@ -163,6 +163,15 @@ uint32_t catalog_call(struct catalog *catalog, struct call call)
     return id;
 }
 
+void catalog_make_room(struct catalog *catalog, size_t locations, size_t calls)
+{
+    struct profile *draft = &catalog->draft;
+    VEC_RESERVE(draft->locations, draft->locations.count + locations);
+    VEC_RESERVE(draft->calls, draft->calls.count + calls);
+    intern_reserve(&catalog->location_keys, draft->locations.count + locations);
+    intern_reserve(&catalog->call_keys, draft->calls.count + calls);
+}
+
 static uint32_t add_placeholder(struct catalog *catalog, uint32_t module, enum function_kind kind)
 {
     const char *name = placeholder_name(kind);

@@ -38,6 +38,8 @@ uint32_t catalog_line(struct catalog *catalog, struct code_line line);
 uint32_t catalog_location(struct catalog *catalog, struct location location, const uint32_t *lines);
 uint32_t catalog_backtrace(struct catalog *catalog, uint32_t caller, uint32_t location);
 uint32_t catalog_call(struct catalog *catalog, struct call call);
+/* Spares growing by steps, when so many more may be coming. */
+void catalog_make_room(struct catalog *catalog, size_t locations, size_t calls);
 
 /* A module's row for code that belongs to no function. */
 uint32_t catalog_unknown(struct catalog *catalog, uint32_t module);

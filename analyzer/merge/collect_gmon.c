@@ -84,26 +84,54 @@ static struct thread enrol(struct collector *collector, const struct input *inpu
     return thread;
 }
 
-static uint32_t resolve_arc(struct collector *collector, struct gmon_module *module,
-                            struct gmon_arc arc)
+static struct call_ends find_ends(const struct gmon_module *module, struct gmon_arc arc)
 {
-    uint64_t key[] = {arc.from, arc.self};
-    uint32_t id = intern_add(&module->arc_keys, key, sizeof key);
-    if (id == module->calls.count) {
-        struct gmon_call_site site = gmon_find_call_site(module->matcher, arc);
-        struct call_place from = {{site.return_address ? site.return_address - 1 : site.address,
-                                   arc.from ? module->id : NO_ID},
-                                  site.return_address ? LOCATION_CALL : LOCATION_INSTRUCTION};
-        VEC_PUSH(module->calls,
-                 resolve_call(&collector->resolver, from, (struct place){arc.self, module->id}));
+    struct gmon_call_site site = gmon_find_call_site(module->matcher, arc);
+    struct place from = {site.return_address ? site.return_address - 1 : site.address,
+                         arc.from ? module->id : NO_ID};
+    return (struct call_ends){{from, site.return_address ? LOCATION_CALL : LOCATION_INSTRUCTION},
+                              {arc.self, module->id}};
+}
+
+static void arc_key(const struct memo_miss *miss, uint64_t key[2])
+{
+    const struct gmon_arc *arc = miss->question;
+    key[0] = arc->from;
+    key[1] = arc->self;
+}
+
+/* Until the new arcs are resolved, a call's id is that of its arc. */
+static void resolve_arcs(struct collector *collector, struct input *input)
+{
+    HOLD(&collector->lock);
+    struct gmon_module *module = module_of(collector, input);
+    struct call_count *calls = input->observations.calls.items;
+    const memo_miss_vec *misses = &input->memo.calls;
+    SCOPED(vec_deinit) VEC(struct call_ends) found = {0};
+    VEC_FOREACH (miss, *misses) {
+        uint64_t key[2];
+        if (misses->items + misses->count - miss > INTERN_LOOKAHEAD) {
+            arc_key(miss + INTERN_LOOKAHEAD, key);
+            intern_prefetch(&module->arc_keys, key, sizeof key);
+        }
+        arc_key(miss, key);
+        calls[miss->index].call = intern_add(&module->arc_keys, key, sizeof key);
+        if (calls[miss->index].call == module->calls.count + found.count)
+            VEC_PUSH(found, find_ends(module, *(const struct gmon_arc *)miss->question));
     }
-    return module->calls.items[id];
+    size_t known = module->calls.count;
+    VEC_RESIZE(module->calls, known + found.count);
+    if (found.count)
+        resolve_calls(&collector->resolver, found.items, found.count, module->calls.items + known);
+    VEC_FOREACH (miss, *misses)
+        calls[miss->index].call =
+            memo_keep(&input->memo, miss, module->calls.items[calls[miss->index].call]);
 }
 
 /* A gmon.out file's keys in the memo are shorter than any dump's, and differ in size by kind. */
 static void add_arcs(struct collector *collector, struct input *input)
 {
-    struct gmon_module *module = module_of(collector, input);
+    const struct gmon_module *module = module_of(collector, input);
     struct observations *observations = &input->observations;
     struct memo *memo = &input->memo;
     VEC_FOREACH (arc, input->gmon.arcs) {
@@ -113,10 +141,7 @@ static void add_arcs(struct collector *collector, struct input *input)
                                                        observations->calls.count, arc),
                                            arc->count});
     }
-    HOLD(&collector->lock);
-    VEC_FOREACH (miss, memo->calls)
-        observations->calls.items[miss->index].call = memo_keep(
-            memo, miss, resolve_arc(collector, module, *(const struct gmon_arc *)miss->question));
+    resolve_arcs(collector, input);
 }
 
 /* A bin wider than an instruction may hold several lines, which share it by their bytes. */
@@ -141,12 +166,16 @@ static void add_pieces(struct collector *collector, struct input *input,
 static void resolve_pieces(struct collector *collector, struct input *input)
 {
     HOLD(&collector->lock);
-    const struct place *place = input->missed_places.items;
-    VEC_FOREACH (miss, input->memo.samples)
+    const struct place *places = input->missed_places.items;
+    for (size_t i = 0; i < input->missed_places.count; i++) {
+        const struct memo_miss *miss = &input->memo.samples.items[i];
+        if (i + INTERN_LOOKAHEAD < input->missed_places.count)
+            resolver_expect(&collector->resolver, places[i + INTERN_LOOKAHEAD]);
         input->observations.samples.items[miss->index].backtrace =
             memo_keep(&input->memo, miss,
                       resolve_backtrace(&collector->resolver,
-                                        &(struct call_place){*place++, LOCATION_INSTRUCTION}, 1));
+                                        &(struct call_place){places[i], LOCATION_INSTRUCTION}, 1));
+    }
     input->missed_places.count = 0;
 }
 

@@ -225,6 +225,7 @@ static void number_names(struct stage *stage, struct profile *profile)
         VEC_PUSH(profile->objects, draft->objects.items[next->id]);
     SORT_USED(stage, functions, map->modules.items[draft->functions.items[id].module],
               compare_functions);
+    VEC_RESERVE(profile->functions, stage->order.count);
     VEC_FOREACH (next, stage->order)
         VEC_PUSH(profile->functions, mapped_function(map, draft->functions.items[next->id]));
     SORT_USED(stage, inlined_functions,
@@ -244,6 +245,7 @@ static void number_places(struct stage *stage, struct profile *profile)
         VEC_PUSH(profile->lines, mapped_line(map, draft->lines.items[next->id]));
     SORT_USED(stage, locations, map->functions.items[draft->locations.items[id].function],
               compare_locations);
+    VEC_RESERVE(profile->locations, stage->order.count);
     VEC_FOREACH (next, stage->order)
         VEC_PUSH(profile->locations, mapped_location(map, draft, draft->locations.items[next->id],
                                                      &profile->location_lines));

@@ -50,12 +50,9 @@ void resolver_note_counted(struct resolver *resolver, uint32_t module,
     catalog_note_coverage(resolver->catalog, owner->id, owner->coverage.function_count,
                           owner->coverage.counted_count);
     struct profile *draft = &resolver->catalog->draft;
-    VEC_FOREACH (index, added) {
-        struct place entry = {binary_info(owner->binary)->symbols.items[*index].address, module};
-        uint32_t place = intern_find(&resolver->place_keys, &entry, sizeof entry);
-        if (place != NO_ID && resolver->places.items[place].symbol)
-            draft->functions.items[resolver->places.items[place].function].is_counted = true;
-    }
+    VEC_FOREACH (index, added)
+        if (*index < owner->functions.count && owner->functions.items[*index])
+            draft->functions.items[owner->functions.items[*index] - 1].is_counted = true;
 }
 
 struct binary *resolver_binary(const struct resolver *resolver, uint64_t module)
@@ -93,6 +90,18 @@ static uint32_t add_function(struct resolver *resolver, uint32_t module,
                               binary_calls_hook(owner->binary, symbol)});
 }
 
+static uint32_t find_function(struct resolver *resolver, uint32_t module,
+                              const struct symbol *symbol)
+{
+    struct resolver_module *owner = &resolver->modules.items[module];
+    const struct binary_info *info = binary_info(owner->binary);
+    VEC_RESIZE(owner->functions, info->symbols.count);
+    uint32_t *known = &owner->functions.items[symbol - info->symbols.items];
+    if (!*known)
+        *known = add_function(resolver, module, symbol) + 1;
+    return *known - 1;
+}
+
 static struct resolved_place look_up_place(struct resolver *resolver, struct place place)
 {
     struct catalog *catalog = resolver->catalog;
@@ -105,12 +114,7 @@ static struct resolved_place look_up_place(struct resolver *resolver, struct pla
             NULL, catalog_unknown(catalog, resolver->modules.items[place.module].id)};
     if (is_profiler_symbol(symbol->name))
         return (struct resolved_place){NULL, catalog_placeholder(catalog, FUNCTION_PROFILER), true};
-    /* Going through the entry's place demangles each function once. */
-    uint32_t function =
-        place.address == symbol->address
-            ? add_function(resolver, place.module, symbol)
-            : resolve_function(resolver, (struct place){symbol->address, place.module});
-    return (struct resolved_place){symbol, function,
+    return (struct resolved_place){symbol, find_function(resolver, place.module, symbol),
                                    .is_miscounted = binary_hook_is_misplaced(binary, symbol)};
 }
 
@@ -119,11 +123,8 @@ static uint32_t find_place(struct resolver *resolver, struct place place)
     if (place.module == NO_ID)
         place.address = 0;
     uint32_t id = intern_add(&resolver->place_keys, &place, sizeof place);
-    if (id == resolver->places.count) {
-        VEC_RESIZE(resolver->places, id + 1);
-        struct resolved_place resolved = look_up_place(resolver, place);
-        resolver->places.items[id] = resolved;
-    }
+    if (id == resolver->places.count)
+        VEC_PUSH(resolver->places, look_up_place(resolver, place));
     return id;
 }
 
@@ -359,9 +360,9 @@ static struct resolved_call *find_call(struct resolver *resolver, struct call_pl
 }
 
 /* Only the last jump gets the calls: the ones before it were counted when they were made. */
-uint32_t resolve_call(struct resolver *resolver, struct call_place from, struct place to)
+static uint32_t find_counted_call(struct resolver *resolver, struct call_place from,
+                                  uint32_t entered)
 {
-    uint32_t entered = find_place(resolver, to);
     struct resolved_call *call = find_call(resolver, from, entered);
     if (call->counted != NO_ID)
         return call->counted;
@@ -372,6 +373,45 @@ uint32_t resolve_call(struct resolver *resolver, struct call_place from, struct 
         catalog_call(resolver->catalog,
                      (struct call){origin, find_location(resolver, entered, LOCATION_FUNCTION)});
     return call->counted;
+}
+
+uint32_t resolve_call(struct resolver *resolver, struct call_place from, struct place to)
+{
+    return find_counted_call(resolver, from, find_place(resolver, to));
+}
+
+/* Each call has a place of its own, and there are fewer callees than calls. */
+static void make_room_for_calls(struct resolver *resolver, size_t count)
+{
+    VEC_RESERVE(resolver->places, resolver->places.count + 2 * count);
+    VEC_RESERVE(resolver->calls, resolver->calls.count + count);
+    intern_reserve(&resolver->place_keys, resolver->places.count + 2 * count);
+    intern_reserve(&resolver->call_keys, resolver->calls.count + count);
+    catalog_make_room(resolver->catalog, 2 * count, count);
+}
+
+/* The callees lie all over memory. Finding them first lets all that they lead to be fetched ahead.
+ */
+void resolve_calls(struct resolver *resolver, const struct call_ends *ends, size_t count,
+                   uint32_t *calls)
+{
+    make_room_for_calls(resolver, count);
+    for (size_t i = 0; i < count; i++) {
+        if (i + INTERN_LOOKAHEAD < count)
+            resolver_expect(resolver, ends[i + INTERN_LOOKAHEAD].to);
+        calls[i] = find_place(resolver, ends[i].to);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (i + INTERN_LOOKAHEAD < count) {
+            const struct resolved_place *places = resolver->places.items;
+            resolver_expect(resolver, ends[i + INTERN_LOOKAHEAD].from.place);
+            prefetch(&places[calls[i + INTERN_LOOKAHEAD]]);
+            prefetch(&resolver->place_keys.keys.items[calls[i + INTERN_LOOKAHEAD]]);
+            prefetch(places[calls[i + INTERN_LOOKAHEAD / 2]].symbol);
+            prefetch(intern_key(&resolver->place_keys, calls[i + INTERN_LOOKAHEAD / 2]));
+        }
+        calls[i] = find_counted_call(resolver, ends[i].from, calls[i]);
+    }
 }
 
 uint32_t resolve_backtrace(struct resolver *resolver, const struct call_place *frames, size_t depth)
@@ -409,6 +449,7 @@ void resolver_deinit(struct resolver *resolver)
 {
     VEC_FOREACH (module, resolver->modules) {
         binary_close(module->binary);
+        vec_deinit(&module->functions);
         vec_deinit(&module->variables);
         coverage_deinit(&module->coverage);
     }

@@ -19,6 +19,7 @@ struct resolver {
     VEC(struct resolver_module {
         struct binary *binary;
         uint32_t id;
+        id_vec functions;   /* by symbol, plus one; made when first needed */
         bool has_variables; /* they are listed when a lock needs a name */
         variable_vec variables;
         struct coverage coverage;
@@ -70,10 +71,25 @@ uint32_t resolve_location(struct resolver *resolver, struct call_place place);
 /* False if the counts of the function there are only some part of its calls. */
 bool resolver_trusts_counts(struct resolver *resolver, struct place place);
 uint32_t resolve_call(struct resolver *resolver, struct call_place from, struct place to);
+
+struct call_ends {
+    struct call_place from;
+    struct place to;
+};
+
+/* The same for many at once, which is quicker in a large program. */
+void resolve_calls(struct resolver *resolver, const struct call_ends *ends, size_t count,
+                   uint32_t *calls);
 /* Frames come innermost first. */
 uint32_t resolve_backtrace(struct resolver *resolver, const struct call_place *frames,
                            size_t depth);
 /* Extends the backtrace, which ends in `from`, by the functions that tail calls hid. */
 uint32_t resolve_hidden_frames(struct resolver *resolver, uint32_t backtrace,
                                struct call_place from, struct place to);
+/* Call it INTERN_LOOKAHEAD questions before one about that place. */
+static inline void resolver_expect(const struct resolver *resolver, struct place place)
+{
+    intern_prefetch(&resolver->place_keys, &place, sizeof place);
+}
+
 void resolver_deinit(struct resolver *resolver);

@@ -45,6 +45,7 @@ static inline void prefetch_arc(const struct gprof_tables *tables, uint32_t own,
         prefetch_label(other);
     } else {
         prefetch(&other->label);
+        prefetch(&other->cycle);
         prefetch(&other->calls);
     }
 }
@@ -83,5 +84,14 @@ void prefetch_blocks(const struct gprof_tables *tables, size_t position)
         size_t ahead = position + (size_t)(BLOCK_STEP_COUNT - step) * BLOCKS_FOR_A_STEP;
         if (ahead < tables->graph.count)
             prefetch_block(tables, tables->graph.items[ahead], step);
+    }
+}
+
+void prefetch_links(const struct gprof_tables *tables, uint32_t id)
+{
+    for (enum block_step step = ARCS; step < LABELS; step++) {
+        size_t ahead = id + (size_t)(LABELS - step) * ROWS_FOR_A_STEP;
+        if (ahead < tables->entries.count)
+            prefetch_block(tables, ahead, step);
     }
 }

@@ -12,3 +12,5 @@ void prefetch_arcs(const struct gprof_tables *tables, uint32_t own, const uint32
                    size_t count);
 /* Call it before each block of the call graph, with its position there. */
 void prefetch_blocks(const struct gprof_tables *tables, size_t position);
+/* Call it before each entry, where the arcs of all are read in the order of their ids. */
+void prefetch_links(const struct gprof_tables *tables, uint32_t id);
