@@ -2,32 +2,6 @@
 
 #include "base/sort.h"
 
-uint32_t tree_add(struct tree_index *index, uint32_t parent, uint32_t key)
-{
-    uint32_t id = index->first_children.count;
-    struct first_child *first = parent < id ? &index->first_children.items[parent] : NULL;
-    if (first && first->id && first->key == key)
-        return first->id;
-    if (first && !first->id) {
-        *first = (struct first_child){key, id};
-    } else {
-        uint32_t other = intern_add(&index->other_keys, &(struct tree_node){parent, key},
-                                    sizeof(struct tree_node));
-        if (other < index->others.count)
-            return index->others.items[other];
-        VEC_PUSH(index->others, id);
-    }
-    VEC_PUSH(index->first_children, {0});
-    return id;
-}
-
-void tree_index_deinit(struct tree_index *index)
-{
-    vec_deinit(&index->first_children);
-    intern_deinit(&index->other_keys);
-    vec_deinit(&index->others);
-}
-
 struct keyed_node {
     uint32_t key, id, parent;
 };

@@ -1,10 +1,12 @@
 #include "model/stacks.h"
 
+#include "base/tree.h"
+
 #include "base/sort.h"
 
 static uint32_t extend(struct stacks *stacks, uint32_t caller, uint32_t function)
 {
-    uint32_t id = tree_add(&stacks->index, caller, function);
+    uint32_t id = pair_add(&stacks->index, caller, function);
     if (id == stacks->all.count)
         VEC_PUSH(stacks->all, {caller, function});
     return id;
@@ -87,7 +89,7 @@ void stacks_order(const struct stacks *stacks, id_vec *order)
 void stacks_deinit(struct stacks *stacks)
 {
     vec_deinit(&stacks->all);
-    tree_index_deinit(&stacks->index);
+    pair_index_deinit(&stacks->index);
     vec_deinit(&stacks->by_backtrace);
     vec_deinit(&stacks->pending);
 }

@@ -2,7 +2,7 @@
  * sees, outermost first. Backtraces that differ only in their lines have one stack. */
 #pragma once
 
-#include "base/tree.h"
+#include "base/pairs.h"
 #include "model/observations.h"
 
 /* Numbers the distinct stacks of samples. Starts as {0} but for the profile. */
@@ -12,7 +12,7 @@ struct stacks {
         uint32_t caller; /* the stack without its last function: a lower id, or NO_ID */
         uint32_t function;
     }) all;
-    struct tree_index index;
+    struct pair_index index;
     id_vec by_backtrace; /* plus one; 0 until it is asked for */
     id_vec pending;
 };

@@ -1,6 +1,7 @@
 #include "analyzer/analysis/losses.h"
 
 #include "analyzer/analysis/generators.h"
+#include "analyzer/gmon/late_start.h"
 #include "base/options.h"
 
 #include <inttypes.h>
@@ -43,8 +44,7 @@ char *loss_cure(const struct profile *profile, const struct loss_sum *loss)
         return xstrdup(
             "run the program under 'mtgprof record', whose runtime counts every thread exactly");
     case LOSS_LATE_GMON:
-        return xstrdup(
-            "run the program under 'mtgprof record', or build it with -fno-reorder-functions");
+        return xstrdup(LATE_START_CURE);
     case LOSS_UNNAMED_CALLS:
     case LOSS_UNNAMED_SAMPLES:
         return xasprintf("name their folder: mtgprof merge %s DIR %s STORE STORE",

@@ -9,7 +9,7 @@ struct diff_page {
     struct comparison comparison;
     struct profile names; /* a function for each row, and last the mark of estimated paths */
     struct intern modules;
-    struct tree_index stacks;
+    struct pair_index stacks;
     string_vec labels;
 };
 
@@ -19,7 +19,7 @@ static void diff_page_deinit(struct diff_page *page)
     vec_deinit(&page->comparison.stacks);
     profile_deinit(&page->names);
     intern_deinit(&page->modules);
-    tree_index_deinit(&page->stacks);
+    pair_index_deinit(&page->stacks);
     vec_deinit(&page->labels);
 }
 
@@ -82,7 +82,7 @@ static uint32_t row_of(const struct diff_page *page, enum diff_side side, uint32
 
 static uint32_t extend_stack(struct diff_page *page, uint32_t caller, uint32_t row)
 {
-    uint32_t id = tree_add(&page->stacks, caller, row);
+    uint32_t id = pair_add(&page->stacks, caller, row);
     if (id == page->comparison.stacks.count)
         VEC_PUSH(page->comparison.stacks, {caller, row});
     return id;

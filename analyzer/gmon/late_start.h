@@ -5,6 +5,9 @@
 #include "analyzer/symbols/binary.h"
 #include "formats/gmon/gmon.h"
 
+#define LATE_START_CURE                                                                            \
+    "run the program under 'mtgprof record', or build it with -fno-reorder-functions"
+
 bool gmon_starts_at_entry(const struct binary *binary, const struct gmon_histogram *histogram);
 /* The last function built with -pg that the file leaves out so, or null. */
 const struct symbol *gmon_function_left_out(const struct binary *binary, const struct gmon *gmon);

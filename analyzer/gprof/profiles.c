@@ -123,8 +123,7 @@ static void warn_of_late_start(struct gprof_work *work, const struct summing *su
     if (left_out)
         WORK_WARN(work,
                   "the C library left out the code before _start, such as %s, and the calls that "
-                  "it makes; "
-                  "run the program under 'mtgprof record', or build it with -fno-reorder-functions",
+                  "it makes; " LATE_START_CURE,
                   left_out->name);
 }
 

@@ -13,6 +13,7 @@ enum { SLACK_TICKS = 4, MOST_THREAD_STRETCH = 2, POOL_SLACK_TICKS = 16, MOST_POO
 /* The time and the samples of one thread, or of a pool. */
 struct evidence {
     int64_t ns, weight_ns, system_weight_ns;
+    bool was_confined; /* its samples stopped at a sandbox, and do not speak for what came after */
 };
 
 typedef VEC(struct evidence) evidence_vec;
@@ -62,6 +63,8 @@ static void gather_pools(struct apportionment *plan, const struct profile *profi
 static int64_t most_spoken_for(struct evidence evidence, const struct thread *thread,
                                int64_t tick_ns, bool is_pooled)
 {
+    if (evidence.was_confined)
+        return MIN(evidence.ns, evidence.weight_ns);
     if (!evidence.weight_ns || thread->system_ns == UNKNOWN_TIME)
         return evidence.weight_ns ? evidence.ns : 0;
     __int128_t most_ns =
@@ -71,7 +74,7 @@ static int64_t most_spoken_for(struct evidence evidence, const struct thread *th
 }
 
 static void divide_time(struct apportionment *plan, struct profile *profile, uint32_t id,
-                        struct evidence own, const evidence_vec *pooled, bool was_confined)
+                        struct evidence own, const evidence_vec *pooled)
 {
     struct thread *thread = &profile->threads.items[id];
     struct thread_plan *result = &plan->threads.items[id];
@@ -80,9 +83,6 @@ static void divide_time(struct apportionment *plan, struct profile *profile, uin
     int64_t ns = proportion(
         own.ns, most_spoken_for(all, thread, process_of_thread(profile, id)->tick_ns, is_pooled),
         all.ns);
-    /* Its samples stopped at a sandbox, and do not speak for what it did in there. */
-    if (was_confined && !is_pooled)
-        ns = MIN(ns, own.weight_ns);
     int64_t system_ns = proportion(ns, all.system_weight_ns, all.weight_ns);
     const int64_t weights[MODE_COUNT] = {own.weight_ns - own.system_weight_ns,
                                          own.system_weight_ns};
@@ -112,8 +112,9 @@ void apportionment_init(struct apportionment *plan, struct profile *profile,
             was_confined[loss->thread] = true;
     plan->profiler = NO_ID;
     for (uint32_t id = 0; id < profile->threads.count; id++) {
-        divide_time(plan, profile, id, evidence_of(profile, registry, id), &pooled,
-                    was_confined[id]);
+        struct evidence evidence = evidence_of(profile, registry, id);
+        evidence.was_confined = was_confined[id];
+        divide_time(plan, profile, id, evidence, &pooled);
         const struct thread *thread = &profile->threads.items[id];
         const struct process *process = process_of_thread(profile, id);
         struct thread_plan *own = &plan->threads.items[id];

@@ -146,7 +146,7 @@ uint32_t catalog_location(struct catalog *catalog, struct location location, con
 
 uint32_t catalog_backtrace(struct catalog *catalog, uint32_t caller, uint32_t location)
 {
-    uint32_t id = tree_add(&catalog->backtraces, caller, location);
+    uint32_t id = pair_add(&catalog->backtraces, caller, location);
     if (id == catalog->draft.backtraces.count)
         VEC_PUSH(catalog->draft.backtraces, {caller, location});
     return id;
@@ -154,7 +154,7 @@ uint32_t catalog_backtrace(struct catalog *catalog, uint32_t caller, uint32_t lo
 
 uint32_t catalog_call(struct catalog *catalog, struct call call)
 {
-    uint32_t id = intern_add(&catalog->call_keys, &call, sizeof call);
+    uint32_t id = pair_add(&catalog->calls, call.from, call.to);
     if (id < catalog->draft.calls.count)
         return id;
     VEC_PUSH(catalog->draft.calls, call);
@@ -169,7 +169,6 @@ void catalog_make_room(struct catalog *catalog, size_t locations, size_t calls)
     VEC_RESERVE(draft->locations, draft->locations.count + locations);
     VEC_RESERVE(draft->calls, draft->calls.count + calls);
     intern_reserve(&catalog->location_keys, draft->locations.count + locations);
-    intern_reserve(&catalog->call_keys, draft->calls.count + calls);
 }
 
 static uint32_t add_placeholder(struct catalog *catalog, uint32_t module, enum function_kind kind)
@@ -208,8 +207,8 @@ void catalog_drop_places(struct catalog *catalog)
     intern_deinit(&catalog->function_keys);
     intern_deinit(&catalog->line_keys);
     intern_deinit(&catalog->location_keys);
-    intern_deinit(&catalog->call_keys);
-    tree_index_deinit(&catalog->backtraces);
+    pair_index_deinit(&catalog->calls);
+    pair_index_deinit(&catalog->backtraces);
     vec_deinit(&catalog->draft.functions);
     vec_deinit(&catalog->draft.locations);
     vec_deinit(&catalog->draft.backtraces);

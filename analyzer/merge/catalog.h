@@ -5,15 +5,15 @@
  * came first. One thread at a time. */
 #pragma once
 
-#include "base/tree.h"
+#include "base/pairs.h"
 #include "model/profile.h"
 
 /* Starts as {0}. */
 struct catalog {
     struct profile draft; /* all but its actors */
     struct intern module_keys, file_keys, function_keys, inlined_keys, line_keys, location_keys,
-        call_keys, object_keys;
-    struct tree_index backtraces;
+        object_keys;
+    struct pair_index backtraces, calls;
     id_vec key; /* scratch */
 };
 

@@ -290,28 +290,42 @@ static void find_hidden(struct resolver *resolver, struct place from, uint32_t t
     }
 }
 
-/* Returns an index into `calls`. `scope` and `answers` are NO_ID where they make no difference. */
-static uint32_t file_call(struct resolver *resolver, struct call_place from, uint32_t to,
-                          uint32_t scope, uint32_t answers)
+static void add_call(struct resolver *resolver, struct call_place from, uint32_t place, uint32_t to,
+                     const unsigned char *answers)
 {
+    struct resolved_call call = {place, resolver->hidden.count, .counted = NO_ID};
+    if (from.kind == LOCATION_CALL)
+        find_hidden(resolver, from.place, to, answers, &call);
+    VEC_PUSH(resolver->calls, call);
+}
+
+/* These two return an index into `calls`. This one's call knows of no scope and no counts. */
+static uint32_t file_call(struct resolver *resolver, struct call_place from, uint32_t to)
+{
+    uint32_t place = find_place(resolver, from.place);
     const struct resolved_place *entered = &resolver->places.items[to];
     /* Code with no symbol keeps its address, so that it can be resolved again. */
-    const uint64_t key[] = {
-        from.place.module == NO_ID ? 0 : from.place.address,
-        from.place.module << 32 | from.kind << 1 | (entered->symbol != NULL),
-        (uint64_t)scope << 32 | (entered->symbol ? entered->function : to),
-        answers,
-    };
-    uint32_t id = intern_add(&resolver->call_keys, key, sizeof key - (answers == NO_ID ? 8 : 0));
-    if (id == resolver->calls.count) {
-        struct resolved_call call = {find_place(resolver, from.place), resolver->hidden.count,
-                                     .counted = NO_ID};
-        if (from.kind == LOCATION_CALL)
-            find_hidden(resolver, from.place, to,
-                        answers == NO_ID ? NULL : intern_key(&resolver->answer_keys, answers),
-                        &call);
-        VEC_PUSH(resolver->calls, call);
-    }
+    uint32_t callee = entered->symbol ? 2 * entered->function : 2 * to + 1;
+    uint32_t id = pair_add(&resolver->call_index, place, callee * LOCATION_KIND_COUNT + from.kind);
+    if (id == resolver->calls.count)
+        add_call(resolver, from, place, to, NULL);
+    return id;
+}
+
+/* A `scope` or `answers` of NO_ID makes no difference to the call. */
+struct variant {
+    uint32_t call, scope, answers;
+};
+
+static uint32_t file_variant(struct resolver *resolver, struct call_place from, uint32_t to,
+                             struct variant variant)
+{
+    uint32_t id = pair_add(&resolver->call_index, NO_ID,
+                           intern_add(&resolver->variant_keys, &variant, sizeof variant));
+    if (id == resolver->calls.count)
+        add_call(resolver, from, resolver->calls.items[variant.call].from, to,
+                 variant.answers == NO_ID ? NULL
+                                          : intern_key(&resolver->answer_keys, variant.answers));
     return id;
 }
 
@@ -328,24 +342,24 @@ static uint32_t ask_witness(struct resolver *resolver, struct place from,
 static uint32_t settle_call(struct resolver *resolver, struct call_place from, uint32_t to,
                             uint32_t id)
 {
-    uint32_t scope = NO_ID;
-    uint32_t first = id;
+    struct variant variant = {id, NO_ID, NO_ID};
     if (resolver->calls.items[id].needs_scope) {
-        scope = resolver->scope ? resolver->scope_id : NO_ID - 1;
-        id = file_call(resolver, from, to, scope, NO_ID);
+        variant.scope = resolver->scope ? resolver->scope_id : NO_ID - 1;
+        id = file_variant(resolver, from, to, variant);
     }
     const struct resolved_call *call = &resolver->calls.items[id];
-    resolver->calls.items[first].may_be_in_doubt = call->doubt_count;
-    return call->doubt_count && resolver->witness
-               ? file_call(resolver, from, to, scope, ask_witness(resolver, from.place, call))
-               : id;
+    resolver->calls.items[variant.call].may_be_in_doubt = call->doubt_count;
+    if (!call->doubt_count || !resolver->witness)
+        return id;
+    variant.answers = ask_witness(resolver, from.place, call);
+    return file_variant(resolver, from, to, variant);
 }
 
 /* Most answers hold in any process and thread. */
 static struct resolved_call *find_call(struct resolver *resolver, struct call_place from,
                                        uint32_t to)
 {
-    uint32_t id = file_call(resolver, from, to, NO_ID, NO_ID);
+    uint32_t id = file_call(resolver, from, to);
     struct resolved_call *call = &resolver->calls.items[id];
     if (!call->needs_scope && !call->doubt_count)
         return call;
@@ -386,7 +400,6 @@ static void make_room_for_calls(struct resolver *resolver, size_t count)
     VEC_RESERVE(resolver->places, resolver->places.count + 2 * count);
     VEC_RESERVE(resolver->calls, resolver->calls.count + count);
     intern_reserve(&resolver->place_keys, resolver->places.count + 2 * count);
-    intern_reserve(&resolver->call_keys, resolver->calls.count + count);
     catalog_make_room(resolver->catalog, 2 * count, count);
 }
 
@@ -455,7 +468,8 @@ void resolver_deinit(struct resolver *resolver)
     }
     vec_deinit(&resolver->modules);
     intern_deinit(&resolver->place_keys);
-    intern_deinit(&resolver->call_keys);
+    pair_index_deinit(&resolver->call_index);
+    intern_deinit(&resolver->variant_keys);
     intern_deinit(&resolver->answer_keys);
     vec_deinit(&resolver->places);
     vec_deinit(&resolver->calls);

@@ -24,7 +24,8 @@ struct resolver {
         variable_vec variables;
         struct coverage coverage;
     }) modules;
-    struct intern place_keys, call_keys, answer_keys;
+    struct intern place_keys, variant_keys, answer_keys;
+    struct pair_index call_index;
     VEC(struct resolved_place) places;
     VEC(struct resolved_call) calls;
     id_vec hidden; /* the locations at which functions left by a tail call */

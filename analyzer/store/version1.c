@@ -1,6 +1,6 @@
 #include "analyzer/store/version1.h"
 
-#include "base/tree.h"
+#include "base/pairs.h"
 
 #include <sys/param.h>
 
@@ -16,9 +16,9 @@ struct cost_query {
 
 /* A "site" of that format is a line here, with the same id. */
 struct version1 {
-    struct intern location_keys, call_keys, arc_keys;
+    struct intern location_keys, arc_keys;
     VEC(struct arc) stored_arcs; /* a perspective replaces the profile's */
-    struct tree_index backtraces;
+    struct pair_index backtraces, calls;
     id_vec site_arcs; /* by site: the arc of its calls, or NO_ID */
     VEC(struct stack_end) stacks;
     VEC(uint64_t) placed_calls; /* by arc; zeros between threads */
@@ -43,7 +43,7 @@ static uint32_t add_location(struct store *store, uint32_t function, uint32_t li
 
 static uint32_t add_backtrace(struct store *store, uint32_t caller, uint32_t location)
 {
-    uint32_t id = tree_add(&store->version1->backtraces, caller, location);
+    uint32_t id = pair_add(&store->version1->backtraces, caller, location);
     if (id == store->profile.backtraces.count)
         VEC_PUSH(store->profile.backtraces, {caller, location});
     return id;
@@ -65,7 +65,7 @@ static uint32_t add_call(struct store *store, uint32_t id, uint32_t line)
     struct arc arc = store->version1->stored_arcs.items[id];
     struct call call = {add_location(store, arc.caller, line, kind_of_caller(store, id))};
     call.to = add_location(store, arc.callee, NO_ID, LOCATION_FUNCTION);
-    id = intern_add(&store->version1->call_keys, &call, sizeof call);
+    id = pair_add(&store->version1->calls, call.from, call.to);
     if (id == store->profile.calls.count)
         VEC_PUSH(store->profile.calls, call);
     return id;
@@ -323,8 +323,8 @@ void version1_destroy(struct version1 *version1)
     if (!version1)
         return;
     intern_deinit(&version1->location_keys);
-    tree_index_deinit(&version1->backtraces);
-    intern_deinit(&version1->call_keys);
+    pair_index_deinit(&version1->backtraces);
+    pair_index_deinit(&version1->calls);
     intern_deinit(&version1->arc_keys);
     vec_deinit(&version1->stored_arcs);
     vec_deinit(&version1->site_arcs);

@@ -6,6 +6,7 @@
 #include "cli/record/keeper.h"
 
 #include "analyzer/symbols/elf_file.h"
+#include "analyzer/symbols/origin.h"
 #include "base/text.h"
 #include "base/vec.h"
 #include "cli/record/copy.h"
@@ -49,11 +50,7 @@ struct keeper {
 
 static bool is_systems(const struct kept *kept)
 {
-    static const char *const folders[] = {"/usr/lib", "/usr/bin/", "/usr/sbin/", "/lib", "/bin/"};
-    for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
-        if (starts_with(kept->path, folders[i]))
-            return true;
-    return starts_with(lbasename(kept->path), "libmtgprof.so");
+    return path_is_systems(kept->path) || starts_with(lbasename(kept->path), "libmtgprof.so");
 }
 
 static bool copy_now(struct keeper *keeper, const struct kept *kept)

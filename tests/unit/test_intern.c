@@ -1,4 +1,4 @@
-#include "base/intern.h"
+#include "base/pairs.h"
 #include "tests/unit/unit.h"
 
 TEST(ids_follow_first_appearance)
@@ -25,11 +25,27 @@ TEST(a_prefix_is_another_key)
         assert_int_equal(intern_add(&table, zeros, size), size);
 }
 
+TEST(pairs_follow_first_appearance)
+{
+    enum { IDS = 300, PARTNERS = 5 };
+    SCOPED(pair_index_deinit) struct pair_index index = {0};
+    static uint32_t number_plus_one[IDS][PARTNERS];
+    unsigned seed = 1;
+    for (uint32_t step = 0, next = 0; step < 4 * IDS * PARTNERS; step++) {
+        uint32_t id = random_below(&seed, IDS), partner = random_below(&seed, PARTNERS);
+        if (!number_plus_one[id][partner])
+            number_plus_one[id][partner] = ++next;
+        /* Less one, each takes in NO_ID. */
+        assert_int_equal(pair_add(&index, id - 1, partner - 1), number_plus_one[id][partner] - 1);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ids_follow_first_appearance),
         cmocka_unit_test(a_prefix_is_another_key),
+        cmocka_unit_test(pairs_follow_first_appearance),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
