@@ -4,7 +4,7 @@
 
 #include <sys/param.h>
 
-enum { MOST_IN_BATCH = 128, ROWS_IN_BATCH = 1 << 15 };
+enum { MOST_IN_BATCH = 128, ROWS_IN_BATCH = 1 << 17 };
 
 struct walk {
     const struct report *report;

@@ -137,7 +137,7 @@ def commands() -> None:
 
 
 def tenfold(title: str, usual: str, larger: str) -> Cost:
-    before, after = measure(f"{MTGPROF} {usual}", f"{MTGPROF} {larger}")
+    before, after = measure(f"{MTGPROF} {usual}", f"{MTGPROF} {larger}", seconds=10)
     ratio = after.wall / before.wall
     row(title, before, after, f"{ratio:.1f}x", goal(title, "12x", ratio <= 12))
     return after

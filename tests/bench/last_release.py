@@ -33,14 +33,14 @@ def old_dumps(files: int, arcs: int, stacks: int) -> str:
 
 
 def compare(title: str, old: str, new: str, least: float) -> Cost:
-    before, now = measure(f"{RELEASE} {old}", f"{MTGPROF} {new}", least_rounds=1)
+    before, now = measure(f"{RELEASE} {old}", f"{MTGPROF} {new}", seconds=10, least_rounds=1)
     ratio = before.wall / now.wall
     row(title, before, now, f"{ratio:.1f}x", goal(title, f"{least:.2g}x", ratio >= least))
     return now
 
 
 def second_core(title: str, arguments: str) -> None:
-    one, two = measure(*(f"{MTGPROF} merge -j {n} -o new.db {arguments}" for n in (1, 2)))
+    one, two = measure(*(f"{MTGPROF} merge -j {n} -o new.db {arguments}" for n in (1, 2)), least_rounds=5)
     ratio = one.wall / two.wall
     row(title, one, two, f"{ratio:.2f}x", goal(f"second core, {title}", "1.6x", ratio >= 1.6))
 

@@ -30,9 +30,9 @@ def recorded(options: str = "") -> str:
 def cost() -> None:
     compiled(str(REAL / "checksum.c"), "checksum.so", "-shared -fPIC")
     heading("CPU time", "Plain", "`record`", "With `-pg`", "With `--count`", "Goal")
-    lua = f"{LUA} {REAL}/workload.lua 100"
+    lua = f"{LUA} {REAL}/workload.lua 200"
     commands = lua, f"{recorded()} {lua}", f"{recorded('--count')} {lua}"
-    plain, sampled, ours = (cost.cpu for cost in measure(*commands, seconds=20))
+    plain, sampled, ours = (cost.cpu for cost in measure(*commands, seconds=30))
     verdict = goal("--count on Lua", "1.15x", ours <= 1.15 * plain)
     row(
         "Debian's Lua",
@@ -46,7 +46,7 @@ def cost() -> None:
     virtual = formulas("formulas", "g++"), formulas("formulas-pg", "g++ -pg")
     for title, (program, hooked), arguments in (
         ("400M direct calls", calls, "1 100000000"),
-        ("C++ with virtual calls", virtual, "400"),
+        ("C++ with virtual calls", virtual, "1200"),
     ):
         runs = (
             ("", program),
@@ -54,7 +54,7 @@ def cost() -> None:
             (recorded(), hooked),
             (recorded("--count"), program),
         )
-        costs = measure(*(f"{tool} {binary} {arguments}" for tool, binary in runs), seconds=20)
+        costs = measure(*(f"{tool} {binary} {arguments}" for tool, binary in runs), seconds=30)
         plain, sampled, hooks, ours = (cost.cpu for cost in costs)
         verdict = goal(f"--count on {title}", "half of what `-pg` adds", 2 * ours <= hooks + plain)
         row(

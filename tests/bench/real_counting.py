@@ -12,7 +12,7 @@ from support import MTGPROF, ROOT, RUNTIME, rows
 
 SOURCES = shlex.quote(str(ROOT / "tests/bench/real"))
 Function = tuple[str, str]  # module and symbol
-# Each takes a number of rounds; this many last about half a second.
+# Each takes a number of rounds; this many last about a quarter of a second.
 COMMANDS = {
     "Lua": ("./lua workload.lua", 30),
     "zlib": ("./squeeze text", 6),
@@ -93,8 +93,8 @@ def compare_cost() -> None:
         record = f"{MTGPROF} record --dumps raw"
         runs = [("plain", tool) for tool in ("", f"MTGPROF_DIR=raw LD_PRELOAD={RUNTIME}", record)]
         runs += [("pg", record), ("plain", f"{record} --count")]
-        commands = [f"env -C {folder} {tool} {command} {2 * rounds}" for folder, tool in runs]
-        plain, *others = (cost.cpu for cost in measure(*commands, seconds=25))
+        commands = [f"env -C {folder} {tool} {command} {8 * rounds}" for folder, tool in runs]
+        plain, *others = (cost.cpu for cost in measure(*commands, seconds=80))
         sampled, _, hooked, ours = others
         shell("rm -rf plain/raw pg/raw")
         ratios = [f"{cpu / plain:.3f}x" for cpu in others]

@@ -8,7 +8,7 @@ from support import RUNTIME, build
 
 SWITCHING = [("pipe", 50_000, 0), ("yield", 100_000, 0), ("pipe", 8_000, 20_000)]
 SWITCHING += [("pipe", 2_000, 80_000), ("pipe", 1_500, 120_000), ("pipe", 1_000, 220_000)]
-SWITCHING += [("pipe", 40, 20_000_000)]
+SWITCHING += [("pipe", 80, 20_000_000)]
 
 
 def sampling() -> None:
@@ -18,7 +18,8 @@ def sampling() -> None:
     for how, rounds, work in SWITCHING:
         command = f"./switches {how} {rounds} {work}"
         preload = f"MTGPROF_DIR=switches.dumps LD_PRELOAD={RUNTIME}"
-        plain, ours = measure(f"{one_core} env {command}", f"{one_core} env {preload} {command}")
+        commands = f"{one_core} env {command}", f"{one_core} env {preload} {command}"
+        plain, ours = measure(*commands, least_rounds=6)
         added, most = ours.cpu / plain.cpu - 1, 0.03 if rounds < 100 else 0.15
         verdict = goal(f"sampling of {command}", f"{most:.0%}", added < most)
         row(how, f"{2 * rounds / plain.cpu:,.0f}", f"{added:.1%}", verdict)
