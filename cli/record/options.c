@@ -12,7 +12,7 @@ static const struct argp_option table[] = {
     {"output", 'o', "STORE", 0, "Write this store (default: " DEFAULT_STORE ")"},
     {"dumps", DUMPS, "DIR", 0, "Only collect dumps, into DIR, for 'mtgprof merge' to read later"},
     {"rate", RATE, "HZ", 0,
-     "Take about HZ samples in each second of a thread's CPU time (default: 1000)"},
+     "Take about HZ samples in each second of a thread's CPU time (default: about 1000)"},
     {"count", COUNT, "GLOB", OPTION_ARG_OPTIONAL,
      "Count calls without -pg: in the command's executable and all modules outside the system's "
      "folders. Each GLOB adds modules by name, such as 'libc.so*'"},

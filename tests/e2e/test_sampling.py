@@ -65,6 +65,17 @@ def test_work_in_step_with_the_tick_is_sampled_rightly(play, scene):
     assert measured(truth) == expected(truth, not scene.startswith("briefs"))
 
 
+def test_a_thread_that_switches_often_is_sampled_more_slowly_but_fairly(play):
+    """The stages take 100 µs together, so it sleeps some 8,000 times in a second of CPU time."""
+    truth = play("stages .5 200")
+    assert measured(truth) == expected(truth, False)
+
+
+def test_requests_at_random_times_are_sampled_rightly_by_the_tick(play):
+    truth = play("requests .5 4500", perf=False)
+    assert measured(truth) == expected(truth, False)
+
+
 @pytest.mark.parametrize("scene", ["barrier .4 3", "spinners .8"])
 def test_light_work_on_a_shared_core_keeps_its_time(play, scene):
     truth = play(scene, before=one_core())
@@ -111,6 +122,12 @@ def test_the_rate_reaches_a_child_with_a_clean_environment(play, rate, perf):
     taken = flat("samples", "first") + flat("samples", "second")
     assert taken == pytest.approx(wanted, abs=0.3 * wanted if perf else 4 * wanted**0.5)
     assert ("perf_event_paranoid" in mtgprof("report").stdout) != perf
+
+
+def test_a_long_thread_keeps_most_of_the_usual_rate(play):
+    truth = play("steady 1")
+    taken = flat("samples", "first") + flat("samples", "second")
+    assert 800 < taken / sum(truth.values()) < 1050
 
 
 @pytest.mark.parametrize("rate", ["0", "10001", "fast", ""])
