@@ -119,6 +119,14 @@ def test_an_idle_pool_does_not_bury_the_lock(server):
     ]
 
 
+@pytest.mark.parametrize("runnable, is_said", [(0.2, False), (1, True)])
+def test_on_crowded_cores_brief_waits_are_said_to_be_rough(code, runnable, is_said):
+    story = [("main relax", "user", 1), ("main save write", "disk", 1)]
+    write(code, [("busy", runnable, *story, ("main update pthread_mutex_lock", "lock", 1))])
+    mtgprof("merge dumps")
+    assert any(line.startswith("Cores were short") for line in report()) == is_said
+
+
 def test_a_busy_thread_beside_an_idle_pool_needs_no_explanation(code):
     write(code, IDLE + [("busy", 0, ("main relax", "user", 4))])
     mtgprof("merge dumps")
