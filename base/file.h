@@ -9,6 +9,11 @@
  * More than 1 GiB is refused. */
 bool file_read(const char *path, byte_vec *bytes, struct error *error);
 
+static inline int64_t file_modified_ns(const struct stat *status)
+{
+    return status->st_mtim.tv_sec * INT64_C(1000000000) + status->st_mtim.tv_nsec;
+}
+
 /* The text after its byte order mark, if it starts with one. */
 const char *skip_byte_order_mark(const char *text);
 

@@ -63,8 +63,8 @@ void heap_keep_pages(void)
     mallopt(M_TRIM_THRESHOLD, INT_MAX);
 }
 
-/* The advice holds only for what is mapped, so the heap is extended first. That costs addresses
- * alone, unless the user has limited those. */
+/* The advice holds only for what is mapped, so the heap is extended first. That takes no memory,
+ * but counts against a limit on addresses. If the kernel refuses it, the pages stay small. */
 void heap_prefer_huge_pages(void)
 {
     enum { EXTENT = 1 << 30, SMALL_PAGES = 2 << 20, USUAL_PAD = 128 << 10 };

@@ -13,6 +13,7 @@ $(TEST_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(CORE)
 
 # These parts of the runtime can run in an ordinary program, and so under every sanitizer.
 $(BUILD)/tests/unit/test_tick_account: $(BUILD)/obj/runtime/sample/tick_account.o
+$(BUILD)/tests/unit/test_perf_timer: $(BUILD)/obj/runtime/sample/perf_timer.o
 $(BUILD)/tests/unit/test_runtime: $(patsubst %,$(BUILD)/obj/runtime/%.o,\
 	support/bytes support/filters support/lines support/map support/pages dump/disk dump/record_log \
 	dump/reserve process/abi process/environment process/image process/probe process/sandbox)

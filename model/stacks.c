@@ -1,8 +1,7 @@
 #include "model/stacks.h"
 
-#include "base/tree.h"
-
 #include "base/sort.h"
+#include "base/tree.h"
 
 static uint32_t extend(struct stacks *stacks, uint32_t caller, uint32_t function)
 {

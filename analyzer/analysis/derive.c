@@ -146,37 +146,23 @@ static void charge_counted(struct deriver *deriver, const struct call_count *cal
         TALLY_ROW(&deriver->tally, lines, step[-1].line)->calls += call->count;
 }
 
-/* Entries left by earlier threads are told by not pointing back. */
-static uint32_t node_of(struct deriver *deriver, uint32_t function)
-{
-    uint32_t *node = &deriver->node_by_function.items[function];
-    if (*node >= deriver->function_by_node.count ||
-        deriver->function_by_node.items[*node] != function) {
-        *node = deriver->function_by_node.count;
-        VEC_PUSH(deriver->function_by_node, function);
-        VEC_PUSH(deriver->graph.nodes, (struct graph_node){0});
-    }
-    return *node;
-}
-
 /* The graph's arcs lie beside the calls. */
 static void propagate(struct deriver *deriver, const struct observations *observations)
 {
     const struct steps *steps = deriver->steps;
     struct graph *graph = &deriver->graph;
-    graph->nodes.count = graph->arcs.count = deriver->function_by_node.count = 0;
-    VEC_RESIZE(deriver->node_by_function, deriver->profile->functions.count);
+    graph_clear(graph, deriver->profile->functions.count);
     VEC_FOREACH (sample, observations->samples) {
         uint32_t first = steps->by_backtrace.items[sample->backtrace].first;
-        uint32_t node = node_of(deriver, steps->all.items[first].function);
+        uint32_t node = graph_node_of(graph, steps->all.items[first].function);
         if (measure_covers(deriver->profile->perspective.measure, sample->activity))
             graph->nodes.items[node].self += sample->ns;
     }
     VEC_FOREACH (call, observations->calls) {
         struct step_range range = steps->by_call.items[call->call];
-        uint32_t caller = node_of(deriver, steps->all.items[range.first].function);
+        uint32_t caller = graph_node_of(graph, steps->all.items[range.first].function);
         uint32_t callee =
-            node_of(deriver, steps->all.items[range.first + range.count - 1].function);
+            graph_node_of(graph, steps->all.items[range.first + range.count - 1].function);
         VEC_PUSH(graph->arcs, {caller, callee, call->count});
     }
     graph_find_cycles(graph);
@@ -204,7 +190,8 @@ static void prefetch_callee(const struct deriver *deriver, size_t call)
     enum { AHEAD = 16 };
     if (call + AHEAD >= deriver->graph.arcs.count)
         return;
-    uint32_t id = deriver->function_by_node.items[deriver->graph.arcs.items[call + AHEAD].callee];
+    uint32_t id =
+        deriver->graph.function_by_node.items[deriver->graph.arcs.items[call + AHEAD].callee];
     if (id < deriver->tally.rows.functions.count) {
         prefetch(&deriver->tally.rows.functions.items[id].calls);
         prefetch(&deriver->tally.rows.functions.items[id].only_waited);
@@ -218,7 +205,7 @@ static void charge_estimates(struct deriver *deriver, const struct observations 
         prefetch_callee(deriver, i);
         charge_counted(deriver, &observations->calls.items[i], propagated_ns(deriver, i));
     }
-    VEC_FOREACH (function, deriver->function_by_node)
+    VEC_FOREACH (function, deriver->graph.function_by_node)
         tally_function_row(&deriver->tally, *function, false)->estimated = true;
 }
 
@@ -239,6 +226,4 @@ void deriver_deinit(struct deriver *deriver)
     vec_deinit(&deriver->touched);
     authors_deinit(&deriver->authors);
     graph_deinit(&deriver->graph);
-    vec_deinit(&deriver->node_by_function);
-    vec_deinit(&deriver->function_by_node);
 }

@@ -19,7 +19,6 @@ struct deriver {
     id_vec touched;               /* backtraces, each after its caller */
     struct authors authors;
     struct graph graph;
-    id_vec node_by_function, function_by_node;
 };
 
 /* Adds to the deriver's tally. Those of a gmon.out file have no stacks, so their totals are

@@ -14,6 +14,24 @@ struct graph_visit {
     uint32_t position; /* of that cycle in `order` */
 };
 
+void graph_clear(struct graph *graph, size_t function_count)
+{
+    graph->nodes.count = graph->arcs.count = graph->function_by_node.count = 0;
+    VEC_RESIZE(graph->node_by_function, function_count);
+}
+
+/* Entries left by earlier graphs are told by not pointing back. */
+uint32_t graph_node_of(struct graph *graph, uint32_t function)
+{
+    uint32_t *node = &graph->node_by_function.items[function];
+    if (*node >= graph->nodes.count || graph->function_by_node.items[*node] != function) {
+        *node = graph->nodes.count;
+        VEC_PUSH(graph->function_by_node, function);
+        VEC_PUSH(graph->nodes, (struct graph_node){0});
+    }
+    return *node;
+}
+
 static void build_index(const struct graph *graph, struct graph_index *index, bool by_callee)
 {
     index->first.count = 0;
@@ -229,6 +247,8 @@ void graph_deinit(struct graph *graph)
 {
     vec_deinit(&graph->nodes);
     vec_deinit(&graph->arcs);
+    vec_deinit(&graph->node_by_function);
+    vec_deinit(&graph->function_by_node);
     vec_deinit(&graph->cycles);
     vec_deinit(&graph->order);
     vec_deinit(&graph->outgoing.first);

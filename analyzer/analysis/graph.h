@@ -46,10 +46,11 @@ struct graph_index {
     id_vec first, arcs;
 };
 
-/* Starts as {0}. To reuse it, set the counts of `nodes` and `arcs` to 0 and fill them again. */
+/* Starts as {0}. */
 struct graph {
     VEC(struct graph_node) nodes;
     VEC(struct graph_arc) arcs;
+    id_vec node_by_function, function_by_node; /* only where graph_node_of adds the nodes */
 
     VEC(struct graph_cycle) cycles; /* gprof's cycle k is at k - 1 */
     id_vec order;                   /* every node, callees before callers */
@@ -60,6 +61,11 @@ struct graph {
     id_vec callees;                 /* of the arcs in `outgoing` */
     id_vec path, open;
 };
+
+/* For a graph of some of so many functions. It takes no time to do this again for each thread. */
+void graph_clear(struct graph *graph, size_t function_count);
+/* Adds the function's node if it has none. */
+uint32_t graph_node_of(struct graph *graph, uint32_t function);
 
 /* Sets `cycles`, `order`, `outgoing` and the counts of calls, and every weight to 1. */
 void graph_find_cycles(struct graph *graph);

@@ -36,32 +36,18 @@ void estimator_init(struct estimator *estimator, struct profile *profile, int64_
     for (uint32_t function = 0; function < profile->functions.count; function++)
         profile_add_function_location(profile, function);
     extend(estimator, NO_ID, estimator->first_location + marker);
-    VEC_RESIZE(estimator->node_by_function, profile->functions.count);
-}
-
-/* Entries left by earlier threads are told by not pointing back. */
-static uint32_t node_of(struct estimator *estimator, uint32_t function)
-{
-    uint32_t *node = &estimator->node_by_function.items[function];
-    if (*node >= estimator->function_by_node.count ||
-        estimator->function_by_node.items[*node] != function) {
-        *node = estimator->function_by_node.count;
-        VEC_PUSH(estimator->function_by_node, function);
-        VEC_PUSH(estimator->graph.nodes, (struct graph_node){0});
-    }
-    return *node;
 }
 
 static uint32_t node_at(struct estimator *estimator, uint32_t location)
 {
-    return node_of(estimator, estimator->profile->locations.items[location].function);
+    return graph_node_of(&estimator->graph, estimator->profile->locations.items[location].function);
 }
 
 static void build_graph(struct estimator *estimator, const struct observations *observations)
 {
     const struct profile *profile = estimator->profile;
     struct graph *graph = &estimator->graph;
-    graph->nodes.count = graph->arcs.count = estimator->function_by_node.count = 0;
+    graph_clear(graph, profile->functions.count);
     VEC_FOREACH (sample, observations->samples)
         node_at(estimator, profile->backtraces.items[sample->backtrace].location);
     VEC_FOREACH (count, observations->calls) {
@@ -165,7 +151,7 @@ static void climb_from(struct climb *climb, uint32_t node, uint32_t at, int64_t 
 {
     const struct estimator *estimator = climb->estimator;
     uint32_t end = estimator->first_caller.items[node + 1];
-    climb->frames[at] = estimator->function_by_node.items[node];
+    climb->frames[at] = estimator->graph.function_by_node.items[node];
     uint64_t link[] = {climb->hashes[at + 1], climb->frames[at]};
     climb->hashes[at] = hash_bytes(link, sizeof link);
     if (at == 1 || estimator->first_caller.items[node] == end) {
@@ -206,8 +192,6 @@ void estimator_deinit(struct estimator *estimator)
 {
     intern_deinit(&estimator->backtraces);
     graph_deinit(&estimator->graph);
-    vec_deinit(&estimator->node_by_function);
-    vec_deinit(&estimator->function_by_node);
     vec_deinit(&estimator->depths);
     vec_deinit(&estimator->callers);
     vec_deinit(&estimator->first_caller);

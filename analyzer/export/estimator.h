@@ -14,7 +14,7 @@ struct estimator {
 
     /* Scratch for one thread. */
     struct graph graph;
-    id_vec node_by_function, function_by_node, depths;
+    id_vec depths;
     VEC(struct path_caller {
         uint32_t node;
         double calls_so_far; /* its own, and those of the callers before it */

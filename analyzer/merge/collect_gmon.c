@@ -53,7 +53,7 @@ static struct thread enrol(struct collector *collector, const struct input *inpu
 {
     struct stat status = {0};
     stat(input->path, &status);
-    int64_t modified_ns = status.st_mtim.tv_sec * 1000000000LL + status.st_mtim.tv_nsec;
+    int64_t modified_ns = file_modified_ns(&status);
     SCOPED(free_pointer) char *path = lrealpath(input->path);
     const char *name = lbasename(input->path);
     struct process process = {

@@ -84,7 +84,7 @@ static uint32_t join_process(struct gmon_sources *sources, const char *path, uin
     SCOPED(free_pointer) char *stem = lrealpath(path);
     struct stat status = {0};
     stat(path, &status);
-    int64_t written_ns = status.st_mtim.tv_sec * 1000000000LL + status.st_mtim.tv_nsec;
+    int64_t written_ns = file_modified_ns(&status);
     stem[gmon_parse_file_name(stem).stem_length] = 0;
     uint32_t id = intern_add_string(&sources->stems, stem);
     if (id == sources->processes.count)

@@ -3,6 +3,7 @@
 #include "analyzer/symbols/lost_sections.h"
 #include "analyzer/symbols/pe_to_elf.h"
 #include "base/cursor.h"
+#include "base/file.h"
 
 #include <fcntl.h>
 #include <link.h>
@@ -141,11 +142,6 @@ static bool read_header(struct elf_file *file, struct error *error)
     return true;
 }
 
-static int64_t modified_ns(const struct stat *status)
-{
-    return status->st_mtim.tv_sec * 1000000000ULL + status->st_mtim.tv_nsec;
-}
-
 static bool map_file(struct elf_file *file, int descriptor, struct error *error)
 {
     struct stat status;
@@ -156,7 +152,7 @@ static bool map_file(struct elf_file *file, int descriptor, struct error *error)
                                             : "a pipe or a device");
         return error_set_cure(error, NAME_THE_PROGRAM);
     }
-    file->modified_ns = modified_ns(&status);
+    file->modified_ns = file_modified_ns(&status);
     file->elf = elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, NULL);
     if (!file->elf || elf_cntl(file->elf, ELF_C_FDREAD))
         return damaged(file, elf_errmsg(-1), error);

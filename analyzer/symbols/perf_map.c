@@ -2,6 +2,7 @@
 
 #include "analyzer/symbols/elf_image.h"
 #include "analyzer/symbols/internal.h"
+#include "base/file.h"
 
 #include <inttypes.h>
 #include <time.h>
@@ -54,8 +55,7 @@ static bool is_writers(const char *path, const struct map_writer *writer)
     struct stat status;
     return !lstat(path, &status) && S_ISREG(status.st_mode) && status.st_nlink == 1 &&
            status.st_uid == writer->user &&
-           status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec + CLOCK_LAG_NS >=
-               writer->started_ns;
+           file_modified_ns(&status) + CLOCK_LAG_NS >= writer->started_ns;
 }
 
 /* START SIZE NAME, with the numbers in hex. */

@@ -178,17 +178,13 @@ struct keeper *keeper_start(const char *dump_folder, const char *run)
     return NULL;
 }
 
-static int64_t modified_ns(const struct stat *status)
-{
-    return status->st_mtim.tv_sec * INT64_C(1000000000) + status->st_mtim.tv_nsec;
-}
-
 static bool is_gone(const struct kept *kept)
 {
     struct stat now;
     return stat(kept->path, &now) || starts_with(kept->path, "/proc/") ||
            now.st_dev != kept->status.st_dev || now.st_ino != kept->status.st_ino ||
-           now.st_size != kept->status.st_size || modified_ns(&now) != modified_ns(&kept->status);
+           now.st_size != kept->status.st_size ||
+           file_modified_ns(&now) != file_modified_ns(&kept->status);
 }
 
 /* Descendants that are other users can write beside it, so it must be no link and not theirs. */
@@ -211,7 +207,7 @@ static char *lasting_name(const struct keeper *keeper, const struct kept *kept)
     SCOPED(elf_file_close_scoped) struct elf_file *file = elf_file_open(path, &ignored);
     if (file && *file->build_id)
         return xstrdup(file->build_id);
-    return xasprintf(KEPT_NAME, (uint64_t)kept->status.st_size, modified_ns(&kept->status));
+    return xasprintf(KEPT_NAME, (uint64_t)kept->status.st_size, file_modified_ns(&kept->status));
 }
 
 /* What is there under its name already is the same build. */

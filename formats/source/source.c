@@ -32,7 +32,7 @@ bool source_init(struct source *source, const char *recorded_path, const string_
     if (status.st_size > LARGEST_SOURCE)
         return error_set(error, "%s: a source file may have at most %d MiB", source->path,
                          LARGEST_SOURCE >> 20);
-    source->modified_ns = status.st_mtim.tv_sec * 1000000000L + status.st_mtim.tv_nsec;
+    source->modified_ns = file_modified_ns(&status);
     /* Files in /proc claim to be empty too, and reading some of them never ends. */
     if (!status.st_size)
         return true;

@@ -9,7 +9,7 @@
 enum {
     LEAST_STRETCH = 48, /* in signals; later ones are longer, since a new event is dear */
     MOST_STRETCH = 512,
-    PLENTY_OF_SIGNALS = 256,
+    PLENTY_OF_SIGNALS = 200,
     /* In a nested virtual machine; less on bare metal. */
     SWITCH_COST_NS = 12000,
     SLOW_SWITCH_COST_NS = 6000,
@@ -95,8 +95,10 @@ static bool may_start_early(int64_t now_ns)
 
 void perf_timer_begin(struct perf_timer *timer, pid_t tid, int64_t now_ns)
 {
-    *timer = (struct perf_timer){
-        .credit_ns = FIRST_CREDIT_NS, .random = dump_hash_word(now_ns, tid), .tid = tid};
+    *timer = (struct perf_timer){.credit_ns = FIRST_CREDIT_NS,
+                                 .random = dump_hash_word(now_ns, tid),
+                                 .tid = tid,
+                                 .is_slow = image.period_ns >= image.tick_ns};
 }
 
 /* A thread whose work is in step with the tick may never meet one, and so never start late. */
@@ -162,7 +164,8 @@ void perf_timer_review(struct perf_timer *timer, int64_t elapsed_ns, uint32_t sl
 {
     int64_t allowance_ns = elapsed_ns / COST_SHARE, switches = sleeps + (int64_t)preemptions;
     int64_t cost_ns = switches * (timer->is_slow ? SLOW_SWITCH_COST_NS : SWITCH_COST_NS);
-    bool affords_usual = switches * SWITCH_COST_NS <= allowance_ns;
+    bool affords_usual =
+        image.period_ns < image.tick_ns && switches * SWITCH_COST_NS <= allowance_ns;
     bool affords_slow = switches * SLOW_SWITCH_COST_NS <= allowance_ns;
     timer->credit_ns += allowance_ns - (timer->event ? cost_ns : 0);
     timer->credit_ns = MIN(timer->credit_ns, MOST_CREDIT_NS);

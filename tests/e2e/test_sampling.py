@@ -65,7 +65,7 @@ def test_work_in_step_with_the_tick_is_sampled_rightly(play, scene):
     assert measured(truth) == expected(truth, not scene.startswith("briefs"))
 
 
-def test_a_thread_that_switches_often_is_sampled_more_slowly_but_fairly(play):
+def test_a_thread_that_switches_often_is_still_sampled_fairly(play):
     """The stages take 100 µs together, so it sleeps some 8,000 times in a second of CPU time."""
     truth = play("stages .5 200")
     assert measured(truth) == expected(truth, False)
