@@ -40,7 +40,9 @@ def compare(title: str, old: str, new: str, least: float) -> Cost:
 
 
 def second_core(title: str, arguments: str) -> None:
-    one, two = measure(*(f"{MTGPROF} merge -j {n} -o new.db {arguments}" for n in (1, 2)), least_rounds=5)
+    one, two = measure(
+        *(f"{MTGPROF} merge -j {n} -o new.db {arguments}" for n in (1, 2)), least_rounds=5
+    )
     ratio = one.wall / two.wall
     row(title, one, two, f"{ratio:.2f}x", goal(f"second core, {title}", "1.6x", ratio >= 1.6))
 

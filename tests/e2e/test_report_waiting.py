@@ -246,7 +246,7 @@ def test_a_function_in_one_gmon_file_of_several_comes_first():
     pathlib.Path("uneven.c").write_text(
         "#include <time.h>\n"
         "void spin(long n) { for (volatile long i = 0; i < n; i++); }\n"
-        "void heavy(void) { while (clock() < 200000) for (volatile long i = 0; i < 999999; i++); }\n"
+        "void heavy(void) { while (clock() < 200000) for (volatile long i = 0; i < 99999; i++); }\n"
         "int main(int count, char **words) { spin(1000); if (count > 1) heavy(); }"
     )
     build(os.path.abspath("uneven.c"), "-O0")

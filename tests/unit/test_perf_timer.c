@@ -11,7 +11,7 @@ struct image image;
 
 static struct event {
     int64_t period_ns, left_ns;
-} event;
+} made_up;
 static unsigned opened;
 
 bool perf_events_are_allowed(void)
@@ -22,11 +22,11 @@ bool perf_events_are_allowed(void)
 void *perf_event_open_own(UNUSED pid_t tid, int64_t period_ns, UNUSED unsigned count)
 {
     opened++;
-    event = (struct event){period_ns, period_ns};
-    return &event;
+    made_up = (struct event){period_ns, period_ns};
+    return &made_up;
 }
 
-void perf_event_close(UNUSED void *nothing)
+void perf_event_close(UNUSED void *event)
 {
 }
 
@@ -47,14 +47,14 @@ static int64_t run(struct perf_timer *timer, int64_t ms, int64_t switches_a_seco
     int64_t signals = 0, ticks = ms * MS / TICK_NS;
     for (int64_t tick = 0; tick < ticks; tick++) {
         int64_t left_ns = TICK_NS;
-        for (; timer->event && event.left_ns <= left_ns; signals++) {
-            left_ns -= event.left_ns;
-            event.left_ns = event.period_ns;
-            perf_timer_weigh(timer, event.period_ns);
+        for (; timer->event && made_up.left_ns <= left_ns; signals++) {
+            left_ns -= made_up.left_ns;
+            made_up.left_ns = made_up.period_ns;
+            perf_timer_weigh(timer, made_up.period_ns);
             if (perf_timer_ends_stretch(timer, false))
                 perf_timer_renew(timer);
         }
-        event.left_ns -= left_ns;
+        made_up.left_ns -= left_ns;
         perf_timer_review(timer, TICK_NS, switches_a_second * TICK_NS / NS_PER_SECOND, 0);
     }
     return signals * 1000 / ms;
