@@ -116,8 +116,7 @@ static bool check_counting(const struct diff *diff, struct error *error)
             return fail_uncounted(&diff->sides[side], "its functions", error);
     VEC_FOREACH (row, diff->rows) {
         const struct diff_cost *new = &row->costs[DIFF_NEW];
-        if (row->selected && row->kind == FUNCTION_COMPILED && row->costs[DIFF_OLD].calls &&
-            new->ran && !new->is_counted)
+        if (row->selected && row->costs[DIFF_OLD].calls && new->ran && !new->is_counted)
             return fail_uncounted(&diff->sides[DIFF_NEW], row->name, error);
     }
     return true;

@@ -141,6 +141,41 @@ static void find_rebuilt_modules(struct matcher *matcher)
     }
 }
 
+struct code_address {
+    uint64_t module, address;
+};
+
+static struct code_address address_of(const struct matcher *matcher, enum diff_side side,
+                                      const struct function *function)
+{
+    return (struct code_address){matcher->modules[side].items[function->module], function->address};
+}
+
+/* One build may have had its debug file for only one of the profiles. */
+static void borrow_names(struct matcher *matcher, enum diff_side side)
+{
+    struct profile *own = matcher->diff->sides[side].profile;
+    SCOPED(intern_deinit) struct intern addresses = {0};
+    SCOPED(vec_deinit) VEC(struct function *) nameless = {0};
+    VEC_FOREACH (function, own->functions) {
+        struct code_address key = address_of(matcher, side, function);
+        if (function->kind == FUNCTION_NAMELESS && !matcher->is_rebuilt.items[key.module] &&
+            intern_add(&addresses, &key, sizeof key) == nameless.count)
+            VEC_PUSH(nameless, function);
+    }
+    if (!nameless.count)
+        return;
+    VEC_FOREACH (named, matcher->diff->sides[!side].profile->functions) {
+        struct code_address key = address_of(matcher, !side, named);
+        uint32_t id = intern_find(&addresses, &key, sizeof key);
+        if (id == NO_ID || named->kind != FUNCTION_COMPILED)
+            continue;
+        nameless.items[id]->name = named->name;
+        nameless.items[id]->symbol = named->symbol;
+        nameless.items[id]->kind = FUNCTION_COMPILED;
+    }
+}
+
 /* What a function is compared as. */
 static struct function compared_function(const struct matcher *matcher, enum diff_side side,
                                          uint32_t id)
@@ -254,6 +289,8 @@ void diff_match(struct diff *diff)
     name_modules(&matcher, DIFF_NEW);
     pair_renamed_executable(&matcher);
     find_rebuilt_modules(&matcher);
+    borrow_names(&matcher, DIFF_OLD);
+    borrow_names(&matcher, DIFF_NEW);
     find_families(&matcher, DIFF_OLD);
     find_families(&matcher, DIFF_NEW);
     find_members(&matcher, DIFF_OLD);

@@ -14,8 +14,10 @@ static void print_counting_advice(const struct report *report, const char *lack,
 {
     SCOPED(free_pointer) char *text = xasprintf("Hint: %s; ", lack);
     if (cures & COUNTS_NEED_PATCHING)
-        append(&text, "record with --count%s%s%s", *pattern ? "=" : "", pattern,
-               cures & COUNTS_NEED_HOOKS ? ", or " : "");
+        append(&text, "%s --count%s%s%s",
+               report->summary.samplers & 1U << SAMPLER_OUTSIDE ? "start it under record"
+                                                                : "record with",
+               *pattern ? "=" : "", pattern, cures & COUNTS_NEED_HOOKS ? ", or " : "");
     if (cures & COUNTS_NEED_HOOKS)
         append(&text, "build %s with -pg", what);
     display_line(report->display, COLOR_YELLOW, "%s", text);
@@ -151,6 +153,24 @@ static void print_generated_code_hint(const struct report *report)
     }
 }
 
+static void print_stripped_code_hint(const struct report *report)
+{
+    const struct profile *profile = report->profile;
+    SCOPED(free_pointer) int64_t *ns = xcalloc(profile->modules.count, sizeof *ns);
+    uint32_t most = 0;
+    VEC_FOREACH (cost, report->costs.functions) {
+        const struct function *function = &profile->functions.items[cost->function];
+        if (function->kind == FUNCTION_NAMELESS && function_is_selected(profile, function) &&
+            (ns[function->module] += cost->self_ns) > ns[most])
+            most = function->module;
+    }
+    if (ns[most] > report->summary.ns / 2)
+        display_line(report->display, COLOR_YELLOW,
+                     "Hint: %.0f%% of the time is in stripped code of %s; for its names, install "
+                     "its debug file and record again",
+                     percent_of(ns[most], report->summary.ns), profile->modules.items[most].name);
+}
+
 void print_hints(const struct report *report)
 {
     if (report->summary.estimated)
@@ -160,6 +180,7 @@ void print_hints(const struct report *report)
     VEC_FOREACH (inlining, report->inlinings)
         print_inlining_hint(report, inlining);
     print_generated_code_hint(report);
+    print_stripped_code_hint(report);
     print_counting_hints(report);
     if (report->summary.few_samples && report->summary.ns && !report_measures_waiting(report))
         display_line(report->display, COLOR_YELLOW,

@@ -88,3 +88,25 @@ def test_stripped_functions_of_two_builds_are_not_matched_by_address():
         sh(f"strip {name}/app")
         store((module_of(app.path), at), f"{name}.db")
     assert "No function changed" in diff("--fail-above 1", 0).stdout
+
+
+def test_stripped_functions_that_ran_uncounted_stop_the_gate(program):
+    app, at = program
+    sh(f"strip -o app {app.path}")
+    stripped = module_of(os.path.abspath("app"))
+    for name, arcs in ("old", [(at["main"], at["work"], 10)]), ("new", []):
+        arcs.append((at["main"], at["nap"], 1))
+        stacks = [Stack([at["work"], at["main"]], 1000, SECOND)]
+        Dump([stripped], [Thread(cpu_ns=SECOND, arcs=arcs, stacks=stacks)]).write("in.gmon")
+        mtgprof(f"merge -o {name}.db in.gmon")
+    assert "calls to [unknown 0x" in diff("--fail-calls-above 0", 1).stderr
+
+
+def test_one_build_with_and_without_its_names_is_the_same(program):
+    app, at = program
+    store(program, "new.db")
+    sh(f"strip -o app {app.path}")
+    store((module_of(os.path.abspath("app")), at), "old.db")
+    assert "stripped code of app" in mtgprof("report -i old.db").stdout
+    assert "stripped" not in mtgprof("report -i new.db").stdout
+    assert "No function changed" in diff("--fail-above 0 --fail-calls-above 0", 0).stdout
