@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 enum {
-    STACK_BYTES = 60 * 1024, /* a record must be smaller than 64 KB */
     LARGEST_RING = 4 << 20,
     SMALLEST_RING = 128 << 10,
     RING_MEMORY = 8 << 20, /* what an ordinary user may usually lock, beside 512 KB for each CPU */
@@ -69,7 +68,7 @@ static int open_event(const struct cpu_events *events, pid_t tid, int cpu)
         .use_clockid = true,
         .clockid = CLOCK_MONOTONIC,
         .sample_regs_user = REGISTER_MASK,
-        .sample_stack_user = STACK_BYTES,
+        .sample_stack_user = SAMPLED_STACK_BYTES,
     };
     return (int)syscall(SYS_perf_event_open, &event, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }

@@ -3,6 +3,8 @@
 
 #include "analyzer/watch/unwinder_access.h"
 
+enum { SAMPLED_STACK_BYTES = 60 * 1024 }; /* a perf record must be smaller than 64 KB */
+
 struct cpu_sample {
     struct task task;
     int64_t time, weight_ns;

@@ -260,6 +260,17 @@ void enter_loss(struct observer *observer, struct watched_thread *thread, enum d
         ledger_thread(&observer->ledger, &thread->account)->losses[kind] += count;
 }
 
+/* The kernel's copy ends at the first page that was never touched, as in a large local array.
+ * Reading such pages maps the shared page of zeros there, so that later copies go on. */
+static void bridge_untouched_pages(const struct space *space, const struct stack_copy *stack)
+{
+    if (stack->missed - stack->address >= SAMPLED_STACK_BYTES)
+        return;
+    for (uint64_t page = page_of(stack->address + stack->size); page < stack->missed;
+         page += PAGE_BYTES)
+        space_read(space, page, &(char){0}, 1);
+}
+
 /* Samples also stand in for the clocks, which cannot be read once the thread has ended. */
 void enter_cpu_sample(struct observer *observer, struct watched_thread *thread,
                       struct cpu_sample *sample)
@@ -269,6 +280,8 @@ void enter_cpu_sample(struct observer *observer, struct watched_thread *thread,
     if (!open_account(observer, thread))
         return;
     struct walk walk = walker_walk(&observer->walker, &sample->frame, &sample->stack);
+    if (!walk.is_whole)
+        bridge_untouched_pages(&observer->walker.space, &sample->stack);
     reason.activity = sample->is_in_kernel ? ACTIVITY_SYSTEM : ACTIVITY_USER;
     uint32_t stack =
         ledger_add_stack(ledger, &thread->account, &observer->walker.space, walk, &reason);

@@ -84,8 +84,12 @@ static const void *find_word(uint64_t address)
     static const uintptr_t unknown;
     if (holds_word(copy->address, copy->size, address))
         return copy->bytes + (address - copy->address);
-    if (!copy->can_go_on)
-        return holds_word(copy->address - RED_ZONE, RED_ZONE, address) ? &unknown : NULL;
+    if (!copy->can_go_on && holds_word(copy->address - RED_ZONE, RED_ZONE, address))
+        return &unknown;
+    if (!copy->can_go_on) {
+        copy->missed = address;
+        return NULL;
+    }
     if (!holds_word(window.address, window.size, address)) {
         window.address = page_of(address);
         window.size = pread(space->memory, window.bytes, WINDOW_SIZE, window.address);

@@ -15,6 +15,7 @@ struct stack_copy {
     /* Set by reading. */
     bool went_on;
     uint64_t highest;
+    uint64_t missed; /* the last word that was wanted beyond a copy that cannot go on, or 0 */
 };
 
 /* What the unwinder reads from now on. Both must stay valid while it does. */

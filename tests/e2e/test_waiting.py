@@ -301,6 +301,18 @@ def test_pid_without_the_runtime_gives_cpu_and_waits(may_attach):
     assert flat("total_seconds", "assist") == near(0.05)
 
 
+def test_pid_unwinds_through_an_array_that_was_never_touched(may_attach):
+    build("waiting/untouched.c", pg="")
+    with running("./app") as process:
+        try:
+            said = mtgprof(f"record --pid {process.pid} --duration 0.5").stderr
+        finally:
+            process.kill()
+    if "perf_event_open" in said:
+        pytest.skip("perf events are forbidden here")
+    assert flat("total_seconds", "start") > 0.7 * flat("total_seconds", "spin") > 0
+
+
 def test_pid_does_not_give_system_time_to_the_code_that_was_sampled(may_attach):
     """Unprivileged perf events do not see the kernel."""
     weakened = "" if os.geteuid() else "setpriv --bounding-set -all"
