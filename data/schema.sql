@@ -9,7 +9,7 @@ CREATE TABLE process (
     id INTEGER PRIMARY KEY, uid BLOB NOT NULL, parent_uid BLOB NOT NULL, run_id INTEGER,
     parent_id INTEGER, pid INTEGER, rank INTEGER, host TEXT, executable TEXT, command TEXT,
     started_ns INTEGER, cpu_ns INTEGER, tick_ns INTEGER, clock_cpu_ns INTEGER,
-    children_cpu_ns INTEGER, provenance INTEGER, teardown_ns INTEGER);
+    children_cpu_ns INTEGER, provenance INTEGER, teardown_ns INTEGER, module_marks TEXT);
 CREATE TABLE thread (
     id INTEGER PRIMARY KEY, process_id INTEGER, start_function_id INTEGER, serial INTEGER,
     tid INTEGER, name TEXT, started_ns INTEGER, cpu_ns INTEGER, wall_ns INTEGER,

@@ -3,7 +3,8 @@
 
 CREATE TEMP VIEW run AS SELECT *, NULL AS exit_status, 0 AS wall_ns FROM main.run;
 CREATE TEMP VIEW process AS
-SELECT *, CASE WHEN estimated THEN 1 ELSE 3 END AS provenance, 0 AS teardown_ns
+SELECT *, CASE WHEN estimated THEN 1 ELSE 3 END AS provenance, 0 AS teardown_ns,
+       '' AS module_marks
 FROM main.process;
 CREATE TEMP VIEW thread AS
 SELECT t.*, NULL AS system_ns, NULL AS runnable_ns,

@@ -22,6 +22,8 @@ static const struct loss_description descriptions[LOSS_KIND_COUNT] = {
     [LOSS_PROGRAMS] = {COUNT("programs started without a fitting runtime"),
                        SPOILS_CALLS | SPOILS_SELF_TIME},
     [LOSS_UNCOUNTED_MODULES] = {COUNT("modules that --count could not rewrite"), SPOILS_CALLS},
+    [LOSS_PARTLY_COUNTED] = {COUNT("modules that ran uncounted, and counted in another process"),
+                             SPOILS_CALLS, .is_derived = true},
     [LOSS_WAIT_STACKS] = {TIME("waiting time whose stacks are cut"), SPOILS_WAITS},
     [LOSS_THREADED_GMON] = {COUNT("gmon.out files that may lack calls made by threads"),
                             SPOILS_CALLS},

@@ -55,6 +55,7 @@ struct process {
     int64_t clock_cpu_ns, children_cpu_ns; /* the kernel's readings, from which losses follow */
     int64_t teardown_ns; /* the most that the kernel should take to free its memory */
     enum provenance provenance;
+    const char *module_marks; /* for later merges: see analyzer/merge/module_marks.h */
 };
 
 static inline bool process_is_estimated(const struct process *process)

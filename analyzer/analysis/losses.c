@@ -26,6 +26,10 @@ static const char *cure_for_cut_stacks(const struct profile *profile)
     VEC_FOREACH (module, profile->modules)
         if (module->origin == ORIGIN_GO || module->origin == ORIGIN_GENERATED)
             return NULL;
+    VEC_FOREACH (thread, profile->threads)
+        if (thread->sampler == SAMPLER_OUTSIDE)
+            return "start the program under 'mtgprof record'; from outside, only the inner end of "
+                   "a stack is seen";
     return "build with -fasynchronous-unwind-tables, which is not the default on 32-bit ARM and "
            "RISC-V";
 }
@@ -40,6 +44,10 @@ char *loss_cure(const struct profile *profile, const struct loss_sum *loss)
     case LOSS_UNCOUNTED_MODULES:
         return xstrdup(
             "the runtime said why on standard error; code built with -pg is counted all the same");
+    case LOSS_PARTLY_COUNTED:
+        return xasprintf("record every run with %s, and with a glob for each copy of a module in "
+                         "the system's folders",
+                         option_name(OPTION_COUNT_CALLS));
     case LOSS_THREADED_GMON:
         return xstrdup(
             "run the program under 'mtgprof record', whose runtime counts every thread exactly");

@@ -5,9 +5,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-/* A build is the same module wherever a host keeps it. Without a build id, only the path and the
- * time of the file can tell. */
-static char *module_key(const struct module *module)
+char *catalog_module_key(const struct module *module)
 {
     if (*module->build_id)
         return xasprintf("%s/%s", module->build_id, module->name);
@@ -28,7 +26,7 @@ void catalog_note_coverage(struct catalog *catalog, uint32_t module, uint32_t fu
 uint32_t catalog_module(struct catalog *catalog, struct module module)
 {
     struct arena *strings = &catalog->draft.strings;
-    SCOPED(free_pointer) char *key = module_key(&module);
+    SCOPED(free_pointer) char *key = catalog_module_key(&module);
     uint32_t id = intern_add_string(&catalog->module_keys, key);
     if (id == catalog->draft.modules.count)
         VEC_PUSH(catalog->draft.modules, {.name = arena_string(strings, module.name),

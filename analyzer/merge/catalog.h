@@ -23,6 +23,10 @@ static inline uint32_t mapped(const id_vec *map, uint32_t id)
     return id == NO_ID ? NO_ID : map->items[id];
 }
 
+/* A build is the same module wherever a host keeps it. Without a build id, only the path and the
+ * time of the file can tell. Stores hold hashes of this text. The caller frees it. */
+char *catalog_module_key(const struct module *module);
+
 /* Each copies what it keeps. */
 uint32_t catalog_module(struct catalog *catalog, struct module module);
 /* Keeps the best that any input says of what `record --count` counted there. */

@@ -2,6 +2,7 @@
 #include "analyzer/merge/collector.h"
 
 #include "analyzer/merge/cxx_thread.h"
+#include "analyzer/merge/module_marks.h"
 #include "analyzer/merge/sleepers.h"
 #include "model/timeline.h"
 
@@ -88,6 +89,7 @@ static uint32_t enrol(struct dump_reading *reading)
     uint32_t run = registry_run(&collector->registry, run_of(dump, has_image));
     if (!has_image || !open_modules(reading, run))
         return NO_ID;
+    SCOPED(free_pointer) char *marks = marks_of_dump(dump, &collector->resolver, &reading->modules);
     return registry_process(&collector->registry,
                             (struct process){
                                 .uid = dump->image,
@@ -104,6 +106,7 @@ static uint32_t enrol(struct dump_reading *reading)
                                 .children_cpu_ns = dump->children_cpu_ns,
                                 .teardown_ns = dump->teardown_ns,
                                 .provenance = dump->version == 1 ? FROM_FIRST_DUMP : FROM_DUMP,
+                                .module_marks = marks,
                             });
 }
 

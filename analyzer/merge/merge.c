@@ -6,6 +6,7 @@
 #include "analyzer/merge/emulators.h"
 #include "analyzer/merge/intervals.h"
 #include "analyzer/merge/missing_time.h"
+#include "analyzer/merge/module_marks.h"
 #include "analyzer/merge/troubles.h"
 #include "analyzer/store/write.h"
 
@@ -66,6 +67,7 @@ bool merge(const struct merge_options *options, struct merge_result *result, str
         return false;
     registry_finish(&collector.registry, only_run, &profile);
     add_missing_time(&profile);
+    settle_counted_modules(&collector.catalog, &profile);
     if (!add_unnamed_losses(&collector, &profile, error))
         return false;
     collector_stop_resolving(&collector);

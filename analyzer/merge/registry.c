@@ -1,5 +1,7 @@
 #include "analyzer/merge/registry.h"
 
+#include "analyzer/merge/module_marks.h"
+
 #include <sys/param.h>
 
 /* Far more than a thread can take, and few enough for a pool to multiply by its time. */
@@ -63,6 +65,8 @@ uint32_t registry_process(struct registry *registry, struct process process)
         VEC_PUSH(registry->processes, process);
     }
     struct process *kept = &registry->processes.items[id];
+    SCOPED(free_pointer) char *marks = marks_union(kept->module_marks, process.module_marks);
+    kept->module_marks = keep_string(registry, marks);
     kept->provenance = MAX(kept->provenance, process.provenance);
     kept->tick_ns = MAX(kept->tick_ns, process.tick_ns);
     kept->clock_cpu_ns = MAX(kept->clock_cpu_ns, process.clock_cpu_ns);

@@ -91,7 +91,8 @@ static void add_process(struct rows *rows, struct profile *profile)
                                   .clock_cpu_ns = row_number(rows, 13),
                                   .children_cpu_ns = row_number(rows, 14),
                                   .provenance = row_number(rows, 15),
-                                  .teardown_ns = row_duration(rows, 16)});
+                                  .teardown_ns = row_duration(rows, 16),
+                                  .module_marks = row_text(rows, 17, "")});
 }
 
 static void add_thread(struct rows *rows, struct profile *profile)
@@ -156,7 +157,7 @@ static const struct loader {
      "uid, started_ns, command, observed_cpu_ns, exit_status, wall_ns"},
     {LOADED_BASICS, add_process, "process",
      "uid, parent_uid, run_id, parent_id, pid, rank, host, executable, command, started_ns,"
-     " cpu_ns, tick_ns, clock_cpu_ns, children_cpu_ns, provenance, teardown_ns"},
+     " cpu_ns, tick_ns, clock_cpu_ns, children_cpu_ns, provenance, teardown_ns, module_marks"},
     {LOADED_BASICS, add_thread, "thread",
      "process_id, start_function_id, serial, tid, name, started_ns, cpu_ns, wall_ns, profiler_ns,"
      " samples, calls, unsampled_ns, ending_ns, system_ns, runnable_ns, sampler,"

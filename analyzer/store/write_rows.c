@@ -60,7 +60,7 @@ static void write_actors(sqlite3 *database, int *status, const struct profile *p
                    number_unless(row->rank, NO_RANK), text(row->host), text(row->executable),
                    text(row->command), number(row->started_ns), number(row->cpu_ns),
                    number(row->tick_ns), number(row->clock_cpu_ns), number(row->children_cpu_ns),
-                   number(row->provenance), number(row->teardown_ns));
+                   number(row->provenance), number(row->teardown_ns), text(row->module_marks));
     WRITE_NUMBERED(
         "thread", profile->threads, id(row->process), id(row->start_function), number(row->serial),
         number_unless(row->tid, 0), text(row->name), number(row->started_ns), number(row->cpu_ns),

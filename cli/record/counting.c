@@ -147,7 +147,8 @@ static void tell_runtime(const struct planner *planner, const char *program,
                          const string_vec *globs)
 {
     SCOPED(free_pointer) char *identity = plan_key_text(planner->identity);
-    SCOPED(free_pointer) char *command = lrealpath(program);
+    SCOPED(free_pointer) char *path = lrealpath(program);
+    const char *command = lbasename(path);
     const char *fields[SETTING_COUNT] = {
         [SETTING_PLANNER] = identity,
         [SETTING_SOCKET] = planner->address.sun_path + 1,

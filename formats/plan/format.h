@@ -129,7 +129,7 @@ enum count_setting {
     SETTING_PLANNER, /* eight bytes in hex that tell one build of the tool from another */
     SETTING_SOCKET,  /* a name in the abstract namespace */
     SETTING_CACHE,   /* the folder of plans, each named by the eight bytes of its key in hex */
-    SETTING_COMMAND, /* the path of the command's own executable */
+    SETTING_COMMAND, /* the file name of the command's own executable */
     SETTING_COUNT
 };
 

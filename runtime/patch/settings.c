@@ -83,13 +83,14 @@ static bool matches(const char *glob, const char *name)
     return !*glob;
 }
 
+/* Git, for one, starts copies of itself from another folder, and merge makes one module of them. */
 bool settings_choose(const char *path)
 {
-    const char *command = fields[SETTING_COMMAND];
-    if (!is_system_path(path) || (starts_with(command, path) && !command[strlen(path)]))
+    const char *command = fields[SETTING_COMMAND], *name = base_name(path);
+    if (!is_system_path(path) || (starts_with(command, name) && !command[strlen(name)]))
         return true;
     for (const char *glob = first_glob; glob < end; glob += strlen(glob) + 1)
-        if (matches(glob, strchr(glob, '/') ? path : base_name(path)))
+        if (matches(glob, strchr(glob, '/') ? path : name))
             return true;
     return false;
 }

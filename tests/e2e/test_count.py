@@ -135,6 +135,43 @@ def test_a_system_program_is_counted_only_as_the_command():
     assert not rows("SELECT function FROM flat WHERE module = 'echo' AND counted")
 
 
+@pytest.fixture
+def copied_echo():
+    os.mkdir("copy")
+    shutil.copy("/bin/echo", "copy")
+    return "sh -c '/bin/echo; copy/echo'"
+
+
+def partly_counted(store="mtgprof.db"):
+    return rows("SELECT count FROM losses WHERE kind GLOB 'modules that ran uncounted*'", store)
+
+
+def test_a_system_copy_of_the_command_is_counted_too():
+    shutil.copy("/usr/bin/env", "env")
+    count("./env /usr/bin/env true")
+    counted = "SELECT count(DISTINCT thread_id) FROM thread_flat WHERE module = 'env' AND calls"
+    assert value(counted) == 2 and not partly_counted()
+
+
+def test_a_module_of_which_one_copy_is_not_counted_is_a_loss(copied_echo):
+    count(copied_echo)
+    assert partly_counted() == [(1,)]
+    assert "cannot judge" in mtgprof("diff mtgprof.db mtgprof.db --fail-calls-above 0", 1).stderr
+    count(copied_echo, "--count=echo")
+    assert not partly_counted()
+
+
+def test_runs_with_and_without_counts_merge_with_a_loss(shapes):
+    for store, options in ("counted.db", "--count"), ("plain.db", ""):
+        count(options=f"{options} --dumps raw")
+        mtgprof(f"merge --latest -o {store} raw")
+        assert not partly_counted(store)
+    assert not rows("SELECT function FROM flat WHERE counted", "plain.db")
+    for inputs in "raw", "plain.db counted.db":
+        mtgprof(f"merge {inputs}")
+        assert partly_counted() == [(1,)]
+
+
 def test_plugins_at_one_address_keep_their_own_counts():
     build("counting/plugins.c", "-DPLUGIN -shared -fPIC", "one.so", pg="")
     shutil.copy("one.so", "two.so")
