@@ -11,6 +11,8 @@ enum {
     LONG_GAP_TICKS = 16,
     LEAST_UNEVEN_TICKS = 10,
     PHASE_CYCLE_NS = 200000000, /* a multiple of the periods that timers usually have */
+    LONGEST_BEAT_TICKS = 5,     /* a longer cycle is sampled at enough points */
+    LEAST_BEATS = 24,
     FACTOR_ONE = 1024,
     MOST_DOUBTFUL_FACTOR = FACTOR_ONE * 3 / 2,
 };
@@ -36,6 +38,7 @@ void tick_account_add(struct tick_account *account, struct tick_sample sample, i
     }
     account->last_number = number;
     window->met_ns += met_ns;
+    sample.number = number;
     account->items[window->count++] = sample;
 }
 
@@ -74,6 +77,63 @@ static bool keeps_its_phase(const struct tick_window *window, int64_t tick_ns)
            is_beyond_chance(window->same_phase - expected - 2 * SLACK_TICKS, expected * 3 / 2);
 }
 
+/* In `beat` ticks. With a beat of one, stretches without any sleep are left out. */
+static uint64_t usual_sleeps(const struct tick_account *account, uint32_t beat)
+{
+    uint64_t sleeps = 0, ticks = 0;
+    for (const struct tick_sample *item = account->items + 1;
+         item < account->items + account->window.count; item++) {
+        sleeps += item->sleeps - item[-1].sleeps;
+        if (beat > 1 || item->sleeps != item[-1].sleeps)
+            ticks += item->number - item[-1].number;
+    }
+    return ticks ? (sleeps * beat + ticks / 2) / ticks : 0;
+}
+
+/* Whether the thread sleeps equally often in every `beat` ticks. Work that drifts past the ticks
+ * slips once in each passing. So does a loop that falls behind on a busy core, but that one is
+ * preempted, or goes without sleep while it catches up. That matters most with a beat of one tick,
+ * which leaves all samples at one point. */
+static bool keeps_beat(const struct tick_account *account, uint32_t beat)
+{
+    const struct tick_sample *before[LONGEST_BEAT_TICKS] = {0};
+    uint64_t usual = usual_sleeps(account, beat);
+    uint32_t kept = 0, slips = 0, behind = 0, last_sleeps = 1;
+    bool was_early = false;
+    for (const struct tick_sample *item = account->items;
+         item < account->items + account->window.count; item++) {
+        const struct tick_sample *other = before[item->number % beat];
+        before[item->number % beat] = item;
+        if (!other)
+            continue;
+        uint32_t sleeps = item->sleeps - other->sleeps;
+        int64_t excess = (int64_t)(sleeps - (item->number - other->number) / beat * usual);
+        if (!excess)
+            kept++;
+        else if (excess == -1 &&
+                 was_early) /* a tick inside the call to sleep is signalled after it */
+            slips--;
+        else if (beat == 1 && !sleeps && !last_sleeps)
+            behind++;
+        else
+            slips++;
+        last_sleeps = sleeps;
+        was_early = excess == 1 || (was_early && !excess);
+    }
+    uint32_t excused = beat == 1 ? 1 + behind + account->window.preemptions : 0;
+    return usual && kept >= LEAST_BEATS && slips <= MIN(excused, kept / 4);
+}
+
+/* A loop that is nearly always met, or met at its edge half of the time, has neither a wrong sum
+ * nor runs that keep a phase. */
+static bool keeps_any_beat(const struct tick_account *account)
+{
+    for (uint32_t beat = 1; beat <= LONGEST_BEAT_TICKS; beat++)
+        if (keeps_beat(account, beat))
+            return true;
+    return false;
+}
+
 static void scale_samples(struct tick_account *account, int64_t factor)
 {
     for (const struct tick_sample *item = account->items;
@@ -106,7 +166,9 @@ static struct tick_verdict close_window(struct tick_account *account, bool is_un
 struct tick_verdict tick_account_review(struct tick_account *account, int64_t tick_ns,
                                         bool must_close)
 {
-    const struct tick_window *window = &account->window;
+    struct tick_window *window = &account->window;
+    while (window->reviewed < window->count)
+        account->items[window->reviewed++].sleeps = window->sleeps;
     bool is_doubtful = may_be_in_step(window, tick_ns), is_wrong = is_off(window, tick_ns);
     bool has_long_gap = window->due_ns - window->met_ns > LONG_GAP_TICKS * tick_ns;
     if (is_wrong && (is_doubtful || has_long_gap))
@@ -117,7 +179,8 @@ struct tick_verdict tick_account_review(struct tick_account *account, int64_t ti
         return close_window(account, false, (LONG_GAP_TICKS + 1) * FACTOR_ONE, tick_ns);
     bool is_much_missed =
         window->due_ns > window->met_ns * MOST_DOUBTFUL_FACTOR / FACTOR_ONE + SLACK_TICKS * tick_ns;
-    if (keeps_its_phase(window, tick_ns) || is_much_missed || (must_close && account->was_uneven))
+    if (keeps_its_phase(window, tick_ns) || keeps_any_beat(account) || is_much_missed ||
+        (must_close && account->was_uneven))
         return close_window(account, true, FACTOR_ONE, tick_ns);
     return close_window(account, false, MOST_DOUBTFUL_FACTOR, tick_ns);
 }

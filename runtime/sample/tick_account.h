@@ -3,7 +3,7 @@
  *
  * Ticks are fair samples unless the thread's work is in step with them. So samples are first given
  * a tick's weight each, and then fitted to the clock a window at a time. Where the two disagree by
- * more than chance explains, or the thread always wakes at the same point between ticks, no sample
+ * more than chance explains, or the thread wakes and sleeps in time with the ticks, no sample
  * is made heavier: the rest is unsampled, and the window is reported as uneven. */
 #pragma once
 
@@ -20,7 +20,7 @@ struct tick_account {
         int64_t other_ns; /* what the perf timer spoke for meanwhile */
         int64_t met_ns;
         uint32_t sleeps, preemptions;
-        uint32_t count;
+        uint32_t count, reviewed;
         uint32_t runs;       /* of consecutive ticks that met the thread */
         uint32_t same_phase; /* pairs of runs that began at the same phase */
     } window;
@@ -30,6 +30,7 @@ struct tick_account {
     struct tick_sample {
         struct dump_samples *samples; /* null if the tick was not recorded */
         int64_t weight_ns;            /* what it has added to them */
+        uint32_t number, sleeps;      /* set here: the tick's, and the window's until then */
     } items[TICK_WINDOW_SAMPLES];
 };
 

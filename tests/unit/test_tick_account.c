@@ -91,6 +91,48 @@ TEST(stages_on_a_timer_are_reported_at_every_phase)
         }
 }
 
+static int64_t uneven_percent(int64_t period_ns, int64_t phase_ns, int64_t busy_ns,
+                              int64_t jitter_ns)
+{
+    struct simulation run = {0};
+    unsigned short seed[3] = {1, 2, 3};
+    int64_t used_ns = 0;
+    for (int64_t start_ns = phase_ns; used_ns < 2000 * MS; start_ns += period_ns) {
+        int64_t ns = busy_ns + nrand48(seed) % jitter_ns;
+        sleep_until(&run, start_ns);
+        work(&run, 0, ns);
+        used_ns += ns;
+    }
+    review(&run, true);
+    return 100 * run.sum.uneven_ns / used_ns;
+}
+
+TEST(a_loop_that_the_tick_meets_at_its_edge_is_reported)
+{
+    assert_uint_in_range(uneven_percent(TICK_NS, 2 * MS, 2 * MS - MS / 20, MS / 10), 90, 100);
+}
+
+TEST(a_loop_that_hardly_sleeps_is_reported_at_every_phase)
+{
+    static const int64_t periods_ms[] = {1, 2, 4, 8, 10, 20};
+    for (size_t i = 0; i < sizeof periods_ms / sizeof *periods_ms; i++)
+        for (int64_t phase_ns = MS / 25; phase_ns < TICK_NS; phase_ns += MS / 10) {
+            int64_t period_ns = periods_ms[i] * MS;
+            assert_uint_in_range(uneven_percent(period_ns, phase_ns, period_ns * 95 / 100, 1), 90,
+                                 100);
+        }
+}
+
+TEST(a_loop_that_drifts_past_the_tick_raises_no_alarm)
+{
+    static const int64_t periods_us[] = {1070, 2130, 3700, 4167, 4400, 11610, 21333};
+    for (size_t i = 0; i < sizeof periods_us / sizeof *periods_us; i++)
+        for (int64_t percent = 50; percent < 100; percent += 40)
+            assert_int_equal(uneven_percent(periods_us[i] * 1000, MS / 25,
+                                            periods_us[i] * 10 * percent, MS / 50),
+                             0);
+}
+
 TEST(a_bystander_does_not_get_the_missed_time)
 {
     struct simulation run = {0};
@@ -110,6 +152,9 @@ int main(void)
         cmocka_unit_test(steady_work_is_fitted_to_the_clock),
         cmocka_unit_test(an_hour_of_random_bursts_raises_almost_no_alarm),
         cmocka_unit_test(stages_on_a_timer_are_reported_at_every_phase),
+        cmocka_unit_test(a_loop_that_the_tick_meets_at_its_edge_is_reported),
+        cmocka_unit_test(a_loop_that_hardly_sleeps_is_reported_at_every_phase),
+        cmocka_unit_test(a_loop_that_drifts_past_the_tick_raises_no_alarm),
         cmocka_unit_test(a_bystander_does_not_get_the_missed_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
