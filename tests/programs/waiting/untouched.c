@@ -1,5 +1,5 @@
 /* Spins for ever below a frame whose pages have never been touched. */
-#include "common.h"
+#include "../common.h"
 
 KEEP void spin(char *buffer)
 {
