@@ -10,6 +10,7 @@
 
 #include <sched.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum { USUAL_COPY = 2048, LARGEST_COPY = 32 * 1024, COPY_SLACK = 256 };
@@ -20,11 +21,12 @@ enum { USUAL_COPY = 2048, LARGEST_COPY = 32 * 1024, COPY_SLACK = 256 };
 #define UNSEEN_ROUNDS 4 /* fewer may be missing by chance */
 #define LARGEST_EXTRA_SHARE 16.0
 
+/* A turn that had begun by then shows only in the CPU time, once it has ended. */
 bool has_run_since(struct watched_thread *thread, const struct glance *glance)
 {
     struct task_clocks clocks;
     return !task_read_clocks(thread->task, &thread->clocks_file, &clocks) ||
-           clocks.turns != glance->clocks.turns;
+           clocks.turns != glance->clocks.turns || clocks.cpu_ns != glance->clocks.cpu_ns;
 }
 
 void fit_next_copy(struct watched_thread *thread, const struct glance *glance)
@@ -112,15 +114,23 @@ struct glance *glance_at(struct watched_thread *thread, int memory)
     return glance;
 }
 
+static long own_switches(void)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
 struct glance *glance_begin(struct watched_thread *thread)
 {
     struct glance *glance = glance_create(thread);
+    glance->own_switches = own_switches();
     glance->state = task_read_entry(thread->task, &thread->entry_file, &glance->entry);
     return glance;
 }
 
 /* Returns whether it has a sure stack of a wait that has ended meanwhile. A thread that waits for
- * this core has not moved. */
+ * this core has not moved, if the watcher has kept the core. */
 static bool copy_and_check(struct watched_thread *thread, struct glance *glance, int memory)
 {
     bool has_stayed;
@@ -133,7 +143,8 @@ static bool copy_and_check(struct watched_thread *thread, struct glance *glance,
     struct kernel_entry again;
     enum task_state state = task_read_entry(thread->task, &thread->entry_file, &again);
     glance->checked = time_now();
-    bool is_held_up = state == TASK_RUNNING && shares_core(thread);
+    bool is_held_up =
+        state == TASK_RUNNING && shares_core(thread) && own_switches() == glance->own_switches;
     bool waits_on = state == TASK_BLOCKED && !memcmp(&again, &glance->entry, sizeof again);
     glance->has_woken = !(is_held_up || waits_on) || has_run_since(thread, glance);
     return is_held_up && !glance->has_woken;

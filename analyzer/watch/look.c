@@ -80,7 +80,8 @@ static bool has_new_name(struct observer *observer, const struct kernel_entry *e
 }
 
 /* To drop the looks that a thread woke during would slight the briefest waits. The call is sure,
- * and the stack nearly always intact; but it is believed only if it is known or holds together. */
+ * but the stack is believed only if it is known: behind an indirect call, the frames of what the
+ * thread did next would pass for the callers. */
 static uint32_t find_waiting_stack(struct observer *observer, struct watched_thread *thread,
                                    struct glance *glance)
 {
@@ -106,7 +107,7 @@ static uint32_t find_waiting_stack(struct observer *observer, struct watched_thr
             ledger_find_stack(&observer->ledger, &thread->account, space, walk, &reason);
         if (known != NO_ID)
             return remember(thread, entry, known);
-        if ((glance->has_woken || may_be_stale) && !walk_holds_together(space, walk))
+        if (glance->has_woken || may_be_stale)
             return stack_last_seen_at(thread, entry);
         if (doubts_name)
             *reason.name = 0;

@@ -239,11 +239,6 @@ struct walk walker_walk_blocked(struct walker *walker, const struct kernel_entry
     return walker_walk(walker, &frame, stack);
 }
 
-bool walk_holds_together(const struct space *space, struct walk walk)
-{
-    return walk.is_whole && are_calls_possible(space, walk.frames, walk.depth);
-}
-
 void walker_deinit(struct walker *walker)
 {
     space_deinit(&walker->space);

@@ -25,10 +25,6 @@ struct walk walker_walk(struct walker *walker, const struct frame *innermost,
 struct walk walker_walk_blocked(struct walker *walker, const struct kernel_entry *entry,
                                 struct stack_copy *stack);
 
-/* Whether it is whole, and each of its calls can have led to the frame inside it. A stack that
- * changed while it was read hardly ever passes. */
-bool walk_holds_together(const struct space *space, struct walk walk);
-
 void walker_deinit(struct walker *walker);
 
 static inline bool walker_hides(const struct walker *walker, uint64_t address)

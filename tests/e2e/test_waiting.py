@@ -151,6 +151,13 @@ def test_brief_waits_are_not_lost_to_long_ones(cores):
         assert seen[name] == pytest.approx(seconds, abs=0.2 * sum(truth.values())), name
 
 
+def test_a_stack_that_changes_while_it_is_read_invents_no_caller():
+    build("waiting/fleeting.c", pg="")
+    record()
+    callers = "SELECT DISTINCT stack GLOB '*;work;*' FROM waits WHERE reason = 'sleep'"
+    assert rows(callers) == [(0,)]
+
+
 def test_disk_waits_name_the_file():
     build("waiting/disk.c")
     truth = timers(record().stdout)
