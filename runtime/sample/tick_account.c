@@ -12,7 +12,7 @@ enum {
     LEAST_UNEVEN_TICKS = 10,
     PHASE_CYCLE_NS = 200000000, /* a multiple of the periods that timers usually have */
     LONGEST_BEAT_TICKS = 5,     /* a longer cycle is sampled at enough points */
-    LEAST_BEATS = 24,
+    LEAST_BEATS = 36,
     FACTOR_ONE = 1024,
     MOST_DOUBTFUL_FACTOR = FACTOR_ONE * 3 / 2,
 };
@@ -91,14 +91,14 @@ static uint64_t usual_sleeps(const struct tick_account *account, uint32_t beat)
 }
 
 /* Whether the thread sleeps equally often in every `beat` ticks. Work that drifts past the ticks
- * slips once in each passing. So does a loop that falls behind on a busy core, but that one is
- * preempted, or goes without sleep while it catches up. That matters most with a beat of one tick,
- * which leaves all samples at one point. */
+ * gains or misses a sleep in each passing. A loop that falls behind on a busy core misses some too,
+ * but it is preempted, or goes without sleep while it catches up. That matters most with a beat of
+ * one tick, which leaves all samples at one point. */
 static bool keeps_beat(const struct tick_account *account, uint32_t beat)
 {
     const struct tick_sample *before[LONGEST_BEAT_TICKS] = {0};
     uint64_t usual = usual_sleeps(account, beat);
-    uint32_t kept = 0, slips = 0, behind = 0, last_sleeps = 1;
+    uint32_t kept = 0, gains = 0, slips = 0, behind = 0, last_sleeps = 1;
     bool was_early = false;
     for (const struct tick_sample *item = account->items;
          item < account->items + account->window.count; item++) {
@@ -109,10 +109,11 @@ static bool keeps_beat(const struct tick_account *account, uint32_t beat)
         uint32_t sleeps = item->sleeps - other->sleeps;
         int64_t excess = (int64_t)(sleeps - (item->number - other->number) / beat * usual);
         if (!excess)
-            kept++;
-        else if (excess == -1 &&
-                 was_early) /* a tick inside the call to sleep is signalled after it */
-            slips--;
+            kept += last_sleeps != 0; /* a lone sleep between long stretches of work is no beat */
+        else if (excess == -1 && was_early) /* a tick in the call to sleep is signalled after it */
+            gains--;
+        else if (excess > 0)
+            gains++;
         else if (beat == 1 && !sleeps && !last_sleeps)
             behind++;
         else
@@ -120,8 +121,10 @@ static bool keeps_beat(const struct tick_account *account, uint32_t beat)
         last_sleeps = sleeps;
         was_early = excess == 1 || (was_early && !excess);
     }
-    uint32_t excused = beat == 1 ? 1 + behind + account->window.preemptions : 0;
-    return usual && kept >= LEAST_BEATS && slips <= MIN(excused, kept / 4);
+    uint32_t excused = beat == 1 ? 1 + behind + MIN(account->window.preemptions, kept / 8) : 0;
+    uint32_t evidence = kept + MIN(behind, 2 * kept);
+    return usual && evidence >= LEAST_BEATS && gains <= 1 &&
+           gains + slips <= MIN(excused, evidence / 4);
 }
 
 /* A loop that is nearly always met, or met at its edge half of the time, has neither a wrong sum
