@@ -129,9 +129,11 @@ static void find_rebuilt_modules(struct matcher *matcher)
     SCOPED(vec_deinit) string_vec builds = {0};
     VEC_RESIZE(builds, intern_count(&matcher->module_keys));
     VEC_RESIZE(matcher->is_rebuilt, builds.count);
-    VEC_FOREACH (module, old->modules)
-        builds.items[matcher->modules[DIFF_OLD].items[module - old->modules.items]] =
-            module->build_id;
+    VEC_FOREACH (module, old->modules) {
+        const char **build =
+            &builds.items[matcher->modules[DIFF_OLD].items[module - old->modules.items]];
+        *build = *build ? "" : module->build_id; /* two builds on one side match no other */
+    }
     const struct profile *new = matcher->diff->sides[DIFF_NEW].profile;
     VEC_FOREACH (module, new->modules) {
         uint32_t key = matcher->modules[DIFF_NEW].items[module - new->modules.items];

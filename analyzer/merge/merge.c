@@ -67,7 +67,7 @@ bool merge(const struct merge_options *options, struct merge_result *result, str
         return false;
     registry_finish(&collector.registry, only_run, &profile);
     add_missing_time(&profile);
-    settle_counted_modules(&collector.catalog, &profile);
+    settle_counted_modules(&collector.resolver, &profile);
     if (!add_unnamed_losses(&collector, &profile, error))
         return false;
     collector_stop_resolving(&collector);

@@ -51,22 +51,36 @@ char *marks_union(const char *some, const char *others)
     return all;
 }
 
-/* In a module that calls the hook of -pg, it is no longer known which functions do. */
-static void forget_counting(struct profile *draft, const struct intern *counted)
+static void count_by_hooks_alone(struct profile *draft, const struct resolver_module *module)
 {
+    for (size_t i = 0; i < module->functions.count; i++)
+        if (module->functions.items[i])
+            draft->functions.items[module->functions.items[i] - 1].is_counted =
+                binary_calls_hook(module->binary, &binary_info(module->binary)->symbols.items[i]);
+}
+
+/* Only its binary can tell which functions of a module call the hook of -pg. */
+static void forget_counting(const struct resolver *resolver, const struct intern *counted)
+{
+    struct profile *draft = &resolver->catalog->draft;
     SCOPED(free_pointer) bool *forgets = xcalloc(draft->modules.count, sizeof *forgets);
     VEC_FOREACH (module, draft->modules) {
         if (!module->counted_count ||
             intern_find(counted, mark_of(module, true).text, HASH_DIGITS) != NO_ID)
             continue;
         module->function_count = module->counted_count = 0;
-        forgets[module - draft->modules.items] = module->origin != ORIGIN_HOOKED;
+        forgets[module - draft->modules.items] = true;
     }
     VEC_FOREACH (function, draft->functions)
-        function->is_counted &= !forgets[function->module];
+        if (forgets[function->module] &&
+            draft->modules.items[function->module].origin != ORIGIN_HOOKED)
+            function->is_counted = false;
+    VEC_FOREACH (module, resolver->modules)
+        if (forgets[module->id])
+            count_by_hooks_alone(draft, module);
 }
 
-void settle_counted_modules(struct catalog *catalog, struct profile *profile)
+void settle_counted_modules(const struct resolver *resolver, struct profile *profile)
 {
     SCOPED(intern_deinit) struct intern counted = {0};
     VEC_FOREACH (process, profile->processes)
@@ -81,5 +95,5 @@ void settle_counted_modules(struct catalog *catalog, struct profile *profile)
         if (loss.count)
             VEC_PUSH(profile->losses, loss);
     }
-    forget_counting(&catalog->draft, &counted);
+    forget_counting(resolver, &counted);
 }

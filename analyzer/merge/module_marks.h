@@ -16,4 +16,4 @@ char *marks_union(const char *some, const char *others);
 
 /* Adds a loss for each process that ran a module uncounted which another counted. A module that
  * was counted only in runs that the profile leaves out becomes an uncounted one. */
-void settle_counted_modules(struct catalog *catalog, struct profile *profile);
+void settle_counted_modules(const struct resolver *resolver, struct profile *profile);

@@ -1,5 +1,5 @@
-/* Nothing holds the thread still, so its count of turns on a core is read before and after its
- * stack: if that is unchanged, so was the stack.
+/* Nothing holds the thread still, so its clocks are read before and after its stack: if they are
+ * unchanged, so was the stack.
  *
  * While the watcher has a core, the threads that need one fall behind, and brief waits run out. So
  * it first notes where all the restless threads are, which is quick, and only then copies stacks.

@@ -164,7 +164,7 @@ static void print_stripped_code_hint(const struct report *report)
             (ns[function->module] += cost->self_ns) > ns[most])
             most = function->module;
     }
-    if (ns[most] > report->summary.ns / 2)
+    if (profile->modules.count && ns[most] > report->summary.ns / 2)
         display_line(report->display, COLOR_YELLOW,
                      "Hint: %.0f%% of the time is in stripped code of %s; for its names, install "
                      "its debug file and record again",

@@ -172,6 +172,17 @@ def test_runs_with_and_without_counts_merge_with_a_loss(shapes):
         assert partly_counted() == [(1,)]
 
 
+def test_an_earlier_run_does_not_make_a_function_without_a_hook_counted():
+    sh("echo 'void plain(void) { for (volatile int i = 0; i < 99999999; i++); }' >plain.c")
+    sh("echo 'void plain(void); int main(void) { plain(); }' >main.c")
+    sh("gcc -c plain.c && gcc -pg main.c plain.o -o app")
+    for options in "--count", "":
+        count(options=f"{options} --dumps raw")
+    mtgprof("merge --latest raw")
+    counted = "SELECT function, counted FROM flat WHERE function IN ('main', 'plain') ORDER BY 1"
+    assert rows(counted) == [("main", 1), ("plain", 0)]
+
+
 def test_plugins_at_one_address_keep_their_own_counts():
     build("counting/plugins.c", "-DPLUGIN -shared -fPIC", "one.so", pg="")
     shutil.copy("one.so", "two.so")
