@@ -19,8 +19,9 @@ def sampling() -> None:
         command = f"./switches {how} {rounds} {work}"
         preload = f"MTGPROF_DIR=switches.dumps LD_PRELOAD={RUNTIME}"
         commands = f"{one_core} env {command}", f"{one_core} env {preload} {command}"
-        plain, ours = measure(*commands, least_rounds=6)
-        added, most = ours.cpu / plain.cpu - 1, 0.03 if rounds < 100 else 0.15
+        most, least_rounds = (0.03, 15) if rounds < 100 else (0.15, 6)
+        plain, ours = measure(*commands, least_rounds=least_rounds)
+        added = ours.cpu / plain.cpu - 1
         verdict = goal(f"sampling of {command}", f"{most:.0%}", added < most)
         row(how, f"{2 * rounds / plain.cpu:,.0f}", f"{added:.1%}", verdict)
     shutil.rmtree("switches.dumps")

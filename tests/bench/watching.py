@@ -43,7 +43,7 @@ def compare(title: str, ours: float, truth: float, source: str) -> None:
 def brief_waits() -> None:
     brief = compiled("waiting/brief.c", "brief", "-pg")
     titles = {"tiny_waits": "50 µs", "short_waits": "0.5 ms", "long_wait": "2 ms"}
-    for name, seconds in map(str.split, shell(f"{RECORD} {brief} 20").splitlines()):
+    for name, seconds in map(str.split, shell(f"{RECORD} {brief} 40").splitlines()):
         ours = waited(f"stack GLOB '*;{name};*' AND reason = 'sleep'")
         compare(f"Sleeps of {titles[name]} among others", ours, float(seconds), "its timers")
 

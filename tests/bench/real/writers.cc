@@ -1,5 +1,6 @@
 /* Four threads write to one LevelDB, synchronously. Prints the seconds that they spent inside Put
- * without being on a core or waiting for one, and the seconds inside the log's Sync alone. */
+ * without being on a core or waiting for one, and the seconds inside the log's Sync alone.
+ * Restless threads get some 30 looks a second, so it takes a minute to tell 10% from chance. */
 #include "../../programs/waiting/waiting.h"
 
 #include <atomic>
@@ -78,7 +79,7 @@ int main()
     REQUIRE(leveldb::DB::Open(options, "level", &db).ok());
     std::vector<std::thread> writers;
     REPEAT (4)
-        writers.emplace_back([db] { time_blocked(blocked_ns, [db] { write_for(db, 20); }); });
+        writers.emplace_back([db] { time_blocked(blocked_ns, [db] { write_for(db, 60); }); });
     for (std::thread &writer : writers)
         writer.join();
     printf("%f %f\n", blocked_ns / 1e9, syncing_ns / 1e9);
