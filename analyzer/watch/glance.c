@@ -10,7 +10,6 @@
 
 #include <sched.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 enum { USUAL_COPY = 2048, LARGEST_COPY = 32 * 1024, COPY_SLACK = 256 };
@@ -114,17 +113,10 @@ struct glance *glance_at(struct watched_thread *thread, int memory)
     return glance;
 }
 
-static long own_switches(void)
-{
-    struct rusage usage = {0};
-    getrusage(RUSAGE_THREAD, &usage);
-    return usage.ru_nvcsw + usage.ru_nivcsw;
-}
-
 struct glance *glance_begin(struct watched_thread *thread)
 {
     struct glance *glance = glance_create(thread);
-    glance->own_switches = own_switches();
+    glance->own_turns = proc_own_turns();
     glance->state = task_read_entry(thread->task, &thread->entry_file, &glance->entry);
     return glance;
 }
@@ -144,7 +136,7 @@ static bool copy_and_check(struct watched_thread *thread, struct glance *glance,
     enum task_state state = task_read_entry(thread->task, &thread->entry_file, &again);
     glance->checked = time_now();
     bool is_held_up =
-        state == TASK_RUNNING && shares_core(thread) && own_switches() == glance->own_switches;
+        state == TASK_RUNNING && shares_core(thread) && proc_own_turns() == glance->own_turns;
     bool waits_on = state == TASK_BLOCKED && !memcmp(&again, &glance->entry, sizeof again);
     glance->has_woken = !(is_held_up || waits_on) || has_run_since(thread, glance);
     return is_held_up && !glance->has_woken;

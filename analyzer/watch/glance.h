@@ -14,7 +14,7 @@ struct glance {
     struct stack_copy stack;
     int64_t checked;    /* when it was looked at again after that copy, or 0 */
     bool has_woken;     /* before the copy was whole */
-    long own_switches;  /* the watcher's, as the glance began */
+    uint64_t own_turns; /* the watcher's, as the glance began */
     double extra_share; /* of a slot, for the waits like this one that looks come too late for */
     _Alignas(16) unsigned char bytes[];
 };

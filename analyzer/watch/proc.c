@@ -117,6 +117,16 @@ bool task_read_clocks(struct task task, struct proc_file *file, struct task_cloc
     return true;
 }
 
+uint64_t proc_own_turns(void)
+{
+    static _Thread_local struct proc_file file = {-1};
+    struct task_clocks clocks = {0};
+    if (file.descriptor < 0)
+        file.descriptor = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
+    task_read_clocks((struct task){0}, &file, &clocks);
+    return clocks.turns;
+}
+
 /* A thread that has ended but is not yet reaped shows no stack. */
 enum task_state task_read_entry(struct task task, struct proc_file *file,
                                 struct kernel_entry *entry)

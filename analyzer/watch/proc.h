@@ -40,6 +40,8 @@ struct task_clocks {
 
 /* False once the thread has gone. */
 bool task_read_clocks(struct task task, struct proc_file *file, struct task_clocks *clocks);
+/* The calling thread's. A seccomp filter may forbid getrusage, but hardly the reading of a file. */
+uint64_t proc_own_turns(void);
 
 enum task_state {
     TASK_RUNNING, /* or waiting for a core */
