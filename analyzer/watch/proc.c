@@ -12,7 +12,7 @@
 #include <linux/stat.h>
 #endif
 
-enum { PATH_SIZE = 96, READ_SIZE = 4096 };
+enum { PATH_SIZE = 96, CLOCKS_SIZE = 80, READ_SIZE = 4096 };
 
 /* Descriptors from this one up are left for files that must stay open. */
 static int first_spare_descriptor = 512;
@@ -106,25 +106,32 @@ static bool read_task_line(struct task task, const char *name, struct proc_file 
     return read_line(file, line, size);
 }
 
+static struct task_clocks parse_clocks(const char *line)
+{
+    struct task_clocks clocks;
+    char *rest;
+    clocks.cpu_ns = strtoll(line, &rest, 10);
+    clocks.runnable_ns = strtoll(rest, &rest, 10);
+    clocks.turns = strtoull(rest, &rest, 10);
+    return clocks;
+}
+
 bool task_read_clocks(struct task task, struct proc_file *file, struct task_clocks *clocks)
 {
-    char line[80], *rest;
+    char line[CLOCKS_SIZE];
     if (!read_task_line(task, "schedstat", file, line, sizeof line))
         return false;
-    clocks->cpu_ns = strtoll(line, &rest, 10);
-    clocks->runnable_ns = strtoll(rest, &rest, 10);
-    clocks->turns = strtoull(rest, &rest, 10);
+    *clocks = parse_clocks(line);
     return true;
 }
 
 uint64_t proc_own_turns(void)
 {
     static _Thread_local struct proc_file file = {-1};
-    struct task_clocks clocks = {0};
+    char line[CLOCKS_SIZE];
     if (file.descriptor < 0)
         file.descriptor = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
-    task_read_clocks((struct task){0}, &file, &clocks);
-    return clocks.turns;
+    return read_line(&file, line, sizeof line) ? parse_clocks(line).turns : 0;
 }
 
 /* A thread that has ended but is not yet reaped shows no stack. */
